@@ -55,14 +55,12 @@ static uintptr_t resize(const struct call *call, const struct arguments *argumen
     void *old = (void *)arguments->at[call->block];
     if (!tracker_enter())
         return forward(call, arguments);
-    struct resize begun;
-    if (old)
-        heap_begin_resize(&begun, old, size);
+    const struct block detached = old ? heap_begin_resize(old) : (struct block){0};
     const uintptr_t result = forward(call, arguments);
     void *resized = call->effect != RESIZES_TO_RESULT ? (void *)result : result >= size ? old : NULL;
     const bool frees = call->effect == RESIZES_OR_FREES || (call->effect == RESIZES && size == 0);
     if (old)
-        heap_end_resize(&begun, resized, size, frees, arguments->caller);
+        heap_end_resize(old, detached, resized, size, frees, arguments->caller);
     leave_with(old ? NULL : resized, size, arguments->caller);
     return result;
 }

@@ -26,21 +26,49 @@ HOOK void *calloc(size_t count, size_t size)
     return COUNT_ALLOCATION(real.calloc(count, size), count * size);
 }
 
-static NEVER_INLINE void *resize_slowly(void *block, size_t size, uintptr_t caller, uintptr_t sp, uintptr_t fp)
+static NEVER_INLINE void *end_resize(void *block, struct block old, void *resized, size_t size,
+                                     const struct call_frame *caller)
 {
-    struct resize resize;
-    heap_begin_resize(&resize, block, size);
-    void *resized = real.realloc(block, size);
-    heap_end_resize(&resize, resized, size, size == 0, &(const struct call_frame){caller, sp, fp});
+    heap_end_resize(block, old, resized, size, size == 0, caller);
     leave_after_growth();
     return resized;
 }
 
-static NEVER_INLINE void *resize_small(void *block, size_t size, struct bucket removed)
+static NEVER_INLINE void *resize_slowly(void *block, size_t size, uintptr_t caller, uintptr_t sp, uintptr_t fp)
 {
+    const struct block old = heap_begin_resize(block);
+    return end_resize(block, old, real.realloc(block, size), size, &(const struct call_frame){caller, sp, fp});
+}
+
+/* A mapping of the block's own is on record, so the fast path is for where that stays as it is. */
+static NEVER_INLINE void *resize_large(void *block, size_t size, uintptr_t caller, uintptr_t sp, uintptr_t fp)
+{
+    struct large_record old;
+    if (UNLIKELY(!large_try_to_find(block, &old)))
+        return resize_slowly(block, size, caller, sp, fp);
+    const bool had_mapping = allocator_has_own_mapping(block);
+    if (had_mapping && UNLIKELY(!allocator_keeps_mapping(block, size)))
+        return resize_slowly(block, size, caller, sp, fp);
+    *old.cell = 0;
+    void *resized = real.realloc(block, size);
+    if (UNLIKELY(!resized) || UNLIKELY(!had_mapping && allocator_has_own_mapping(resized)) ||
+        UNLIKELY(!large_try_to_add(resized, size, old.block, caller, sp)))
+        return end_resize(block, old.block, resized, size, &(const struct call_frame){caller, sp, fp});
+    tracker_leave();
+    return resized;
+}
+
+static NEVER_INLINE void *resize(void *block, size_t size, uintptr_t caller, uintptr_t sp, uintptr_t fp)
+{
+    struct bucket removed;
+    if (!heap_try_to_remove(block, &removed))
+        return resize_large(block, size, caller, sp, fp);
     void *resized = real.realloc(block, size);
     if (UNLIKELY(!resized) && size != 0)
         heap_restore(block, removed);
+    if (UNLIKELY(!resized) || UNLIKELY(!heap_try_to_add(resized, size, caller, sp)))
+        return leave_with_large(resized, size, caller, sp, fp);
+    tracker_leave();
     return resized;
 }
 
@@ -54,10 +82,9 @@ HOOK void *realloc(void *block, size_t size)
 {
     if (!enter_hook())
         return LIKELY(real.found) ? real.realloc(block, size) : NULL;
-    struct bucket removed;
-    if (UNLIKELY(block) && !heap_try_to_remove(block, &removed))
-        return resize_slowly(block, size, CALLER_ADDRESS(), CALLER_SP(), CALLER_FP());
-    return leave_with_block(UNLIKELY(block) ? resize_small(block, size, removed) : begin_block(size), size);
+    if (UNLIKELY(block)) /* Lua, for one, allocates by realloc(NULL), which must cost no more than malloc */
+        return resize(block, size, CALLER_ADDRESS(), CALLER_SP(), CALLER_FP());
+    return leave_with_block(begin_block(size), size);
 }
 
 static NEVER_INLINE void enter_and_free(void *block)
@@ -74,8 +101,10 @@ static NEVER_INLINE void free_and_leave(void *block)
 
 static NEVER_INLINE void free_slowly(void *block)
 {
-    heap_remove_slowly(block);
-    free_and_leave(block);
+    if (!large_try_to_remove(block))
+        heap_remove_slowly(block);
+    real.free(block);
+    tracker_leave();
 }
 
 /* glibc's free never calls a hook, so there the thread need not stay busy. */

@@ -38,7 +38,7 @@ static void count_on(struct thread_counters *counters, enum call call, uint32_t 
     } else if (!thread_counters_try(counters, account, change)) {
         thread_counters_record(counters, account, change);
         if (size >= 1024)
-            thread_counters_consider_lease(counters, account, change.bytes, size);
+            thread_counters_consider_lease(counters, account, size);
     }
 }
 

@@ -124,9 +124,9 @@ START_TEST(a_block_without_a_bucket_takes_only_an_empty_cell)
     struct block taken;
     for (uint32_t record = SHADOW_LARGE; buckets_find(record_account(record), record_size(record)) != BUCKET_WIDE;)
         record++;
-    ck_assert(!shadow_try_to_put(&shadow, &leaves, 0x10000, first) && shadow_put(&shadow, 0x10000, first));
-    ck_assert(!shadow_try_to_put(&shadow, &leaves, 0x10000, second) &&
-              shadow_try_to_put(&shadow, &leaves, 0x10020, second));
+    ck_assert(!shadow_try_to_put_small(&shadow, &leaves, 0x10000, first) && shadow_put(&shadow, 0x10000, first));
+    ck_assert(!shadow_try_to_put_small(&shadow, &leaves, 0x10000, second) &&
+              shadow_try_to_put_small(&shadow, &leaves, 0x10020, second));
     ck_assert(shadow_take(&shadow, NULL, 0x10000, &taken) && taken.account == 900 && taken.size == 24);
     ck_assert(shadow_take(&shadow, NULL, 0x10020, &taken) && taken.account == 901 && taken.size == 16);
 }

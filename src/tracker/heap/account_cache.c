@@ -1,5 +1,6 @@
 #include "tracker/heap/account_cache.h"
 
+#include "tracker/heap/accounts.h"
 #include "tracker/heap/gauges.h"
 #include "tracker/heap/shadow_trim.h"
 #include "tracker/names.h"

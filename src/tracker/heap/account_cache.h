@@ -3,7 +3,6 @@
 #ifndef TRACKER_HEAP_ACCOUNT_CACHE_H
 #define TRACKER_HEAP_ACCOUNT_CACHE_H
 
-#include "tracker/heap/accounts.h"
 #include "tracker/heap/context.h"
 #include "tracker/heap/shadow.h"
 #include "tracker/segment/segment.h"
@@ -53,19 +52,6 @@ ALWAYS_INLINE const struct cached_account *account_cache_try(struct thread *thre
     while (UNLIKELY(!cached) && unwind_try_to_skip(&thread->unwinder, &caller, &sp))
         cached = account_cache_find(thread, key, caller);
     return cached;
-}
-
-/* charge_heap where the account is cached and no stack is needed; otherwise ACCOUNT_NONE. */
-ALWAYS_INLINE uint32_t charge_heap_try(struct thread *thread, uint64_t context, uint64_t size,
-                                       const struct call_frame *caller)
-{
-    if (UNLIKELY(!account_cache_is_current(thread)))
-        return ACCOUNT_NONE;
-    const struct cached_account *cached =
-        account_cache_try(thread, account_cache_key_of_block(thread, context, size), caller->address, caller->sp);
-    return cached && !cached->wants_stack && sampling_try_to_pass(&thread->sampling[sampling_class(size)], size)
-               ? cached->account
-               : ACCOUNT_NONE;
 }
 
 /* The record of a new heap block, with its stack if that is wanted or sampled. `thread` is the calling thread's state,

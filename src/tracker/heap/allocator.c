@@ -112,8 +112,10 @@ void allocator_attach(void)
         hooks_extend_to_allocator(&allocator.module);
 }
 
-void allocator_note_loader(void)
+void allocator_note_caller(uintptr_t return_address)
 {
+    if (LIKELY(!allocator_loader_is_caller(return_address)))
+        return;
     look_for_namespaces();
     if (loader.has_allocated)
         return;

@@ -25,15 +25,14 @@ INTERNAL struct allocator_traits {
     struct module loader; /* glibc's; zeroed under any other libc */
 } allocator_traits;
 
-void allocator_note_loader(void);
+static inline bool allocator_loader_is_caller(uintptr_t return_address)
+{
+    return module_contains(&allocator_traits.loader, return_address);
+}
 
 /* Call it with the caller of each allocation that takes the slow path. dlopen makes such an allocation before it binds
  * anything, so dlopen needs no hook. */
-static inline void allocator_note_caller(uintptr_t return_address)
-{
-    if (UNLIKELY(module_contains(&allocator_traits.loader, return_address)))
-        allocator_note_loader();
-}
+void allocator_note_caller(uintptr_t return_address);
 
 /* Whether this is libllm-nohooks, and libllm comes before it and so takes the program's calls. It asks the loader. */
 bool allocator_is_hooked_elsewhere(void);

@@ -8,13 +8,29 @@
  * idle account does not keep a busy one out of its home slot, and a small change reaches the peaks. */
 enum { FILLINGS_BETWEEN_CLEARINGS = 16 };
 
-/* When the room is used up, deltas that hold more than this are flushed, so that the peak of a small tag is seldom
- * missed. */
-enum { MOST_LEFT_UNFLUSHED = WIRE_PENDING_LIMIT / 8 };
+/* Searches stay short while a quarter of the slots are free. */
+enum { MOST_SLOTS = WIRE_DELTAS * 3 / 4 };
 
 static_assert(2 * WIRE_PENDING_LIMIT / THREAD_COUNTERS_CALL_COST * FILLINGS_BETWEEN_CLEARINGS <
                   1 << WIRE_DELTA_CALL_BITS,
               "a delta's counts of calls stay in their fields");
+
+uint32_t thread_counters_probe(struct thread_counters *counters, uint32_t account)
+{
+    for (uint32_t step = 0; step < WIRE_DELTAS; step++) {
+        const uint8_t at = (uint8_t)((account + step) % WIRE_DELTAS);
+        const uint32_t owner = atomic_load_explicit(&counters->wire->accounts[at], memory_order_relaxed);
+        if (owner == ACCOUNT_NONE) {
+            if (counters->used_count >= MOST_SLOTS)
+                break;
+            counters->used[counters->used_count++] = at;
+            atomic_store_explicit(&counters->wire->accounts[at], account, memory_order_release);
+        }
+        if (owner == ACCOUNT_NONE || owner == account)
+            return at;
+    }
+    return WIRE_DELTAS;
+}
 
 static void step_epoch(struct wire_thread *wire)
 {
@@ -89,14 +105,14 @@ static bool reclaim_room(struct thread_counters *counters)
     }
     counters->room[GAIN] = WIRE_PENDING_LIMIT - gains;
     counters->room[LOSS] = WIRE_PENDING_LIMIT - losses;
-    return gains <= MOST_LEFT_UNFLUSHED && losses <= MOST_LEFT_UNFLUSHED;
+    return gains <= THREAD_COUNTERS_MOST_LEFT && losses <= THREAD_COUNTERS_MOST_LEFT;
 }
 
 static void make_room(struct thread_counters *counters, int64_t bytes)
 {
-    if (counters->used_count >= THREAD_COUNTERS_MOST_SLOTS || ++counters->times_full >= FILLINGS_BETWEEN_CLEARINGS)
+    if (counters->used_count >= MOST_SLOTS || ++counters->times_full >= FILLINGS_BETWEEN_CLEARINGS)
         flush(counters, ALL);
-    else if (larger(bytes, -bytes) + THREAD_COUNTERS_CALL_COST > WIRE_PENDING_LIMIT - MOST_LEFT_UNFLUSHED ||
+    else if (larger(bytes, -bytes) + THREAD_COUNTERS_CALL_COST > WIRE_PENDING_LIMIT - THREAD_COUNTERS_MOST_LEFT ||
              !reclaim_room(counters))
         flush(counters, GAINS);
 }
@@ -126,11 +142,8 @@ void thread_counters_record(struct thread_counters *counters, uint32_t account, 
     step_epoch(counters->wire);
 }
 
-void thread_counters_consider_lease(struct thread_counters *counters, uint32_t account, int64_t bytes, uint64_t size)
+void thread_counters_consider_lease(struct thread_counters *counters, uint32_t account, uint64_t size)
 {
-    if (!counters->wire || !leases_note_miss(&counters->leases, account, bytes))
-        return;
-    step_epoch(counters->wire);
-    leases_grant(&counters->leases, counters->wire->leases, account, (int64_t)size);
-    step_epoch(counters->wire);
+    if (counters->wire && leases_note_miss(&counters->leases, account, (int64_t)size))
+        leases_grant(&counters->leases, counters->wire->leases, account, (int64_t)size);
 }

@@ -16,8 +16,9 @@ enum {
     THREAD_COUNTERS_CALL_COST = 16,
     /* And this much under a lease, so that the thread still comes to its periodic work. */
     THREAD_COUNTERS_LEASE_COST = 512,
-    /* Searches stay short while a quarter of the slots are free. */
-    THREAD_COUNTERS_MOST_SLOTS = WIRE_DELTAS * 3 / 4,
+    /* When the room is used up, deltas that hold more than this are flushed, so that the peak of a small tag is seldom
+     * missed. */
+    THREAD_COUNTERS_MOST_LEFT = WIRE_PENDING_LIMIT / 8,
 };
 
 /* Zeroed, it has no room, so every change takes the slow path until it is given a place in the segment. */
@@ -39,6 +40,12 @@ static inline struct wire_change change_of_free(uint64_t size)
     return (struct wire_change){.bytes = -(int64_t)size, .frees = 1};
 }
 
+/* Within one account. From no size at all, it is an allocation. */
+static inline struct wire_change change_of_resize(uint64_t old_size, uint64_t size)
+{
+    return (struct wire_change){.bytes = (int64_t)(size - old_size), .allocations = 1, .frees = old_size != 0};
+}
+
 /* The fast path: there is room, and the account's delta is in its home slot. Room that is taken for a change which is
  * never added only brings the next flush forward. */
 ALWAYS_INLINE bool thread_counters_reserve(struct thread_counters *counters, enum direction direction, uint32_t account,
@@ -58,23 +65,8 @@ ALWAYS_INLINE void thread_counters_add(struct wire_thread *wire, uint8_t slot, s
 #endif
 }
 
-/* The account's slot, or WIRE_DELTAS if it has none and too many slots are in use. Slots are probed linearly. */
-ALWAYS_INLINE uint32_t thread_counters_find(struct thread_counters *counters, uint32_t account)
-{
-    for (uint32_t step = 0; step < WIRE_DELTAS; step++) {
-        const uint8_t at = (account + step) % WIRE_DELTAS;
-        const uint32_t owner = atomic_load_explicit(&counters->wire->accounts[at], memory_order_relaxed);
-        if (owner == 0) {
-            if (counters->used_count >= THREAD_COUNTERS_MOST_SLOTS)
-                break;
-            counters->used[counters->used_count++] = at;
-            atomic_store_explicit(&counters->wire->accounts[at], account, memory_order_release);
-        }
-        if (owner == 0 || owner == account)
-            return at;
-    }
-    return WIRE_DELTAS;
-}
+/* The account's slot, or WIRE_DELTAS if it has none and too many are in use. */
+uint32_t thread_counters_probe(struct thread_counters *counters, uint32_t account);
 
 void thread_counters_end_leases(struct thread_counters *counters);
 
@@ -82,19 +74,27 @@ void thread_counters_end_leases(struct thread_counters *counters);
 ALWAYS_INLINE bool thread_counters_try(struct thread_counters *counters, uint32_t account, struct wire_change change)
 {
     int64_t *room = &counters->room[change.bytes < 0 ? LOSS : GAIN];
-    const uint32_t slot = *room >= THREAD_COUNTERS_LEASE_COST ? thread_counters_find(counters, account) : WIRE_DELTAS;
-    if (slot == WIRE_DELTAS)
+    if (UNLIKELY(*room < THREAD_COUNTERS_LEASE_COST))
         return false;
-    if (leases_try(&counters->leases, account, change.bytes)) {
-        *room -= THREAD_COUNTERS_LEASE_COST;
-        change.bytes = 0;
-        thread_counters_add(counters->wire, (uint8_t)slot, change);
-        if (UNLIKELY(leases_are_revoked(&counters->leases)))
-            thread_counters_end_leases(counters);
-        return true;
+    uint32_t slot = account % WIRE_DELTAS;
+    if (UNLIKELY(PEEK(counters->wire->accounts[slot]) != account) &&
+        (slot = thread_counters_probe(counters, account)) == WIRE_DELTAS)
+        return false;
+
+    if (leases_cover(&counters->leases, account)) {
+        if (LIKELY(leases_try(&counters->leases, account, change.bytes))) {
+            *room -= THREAD_COUNTERS_LEASE_COST;
+            change.bytes = 0;
+            thread_counters_add(counters->wire, (uint8_t)slot, change);
+            if (UNLIKELY(leases_are_revoked(&counters->leases)))
+                thread_counters_end_leases(counters);
+            return true;
+        }
+        if (change.bytes > THREAD_COUNTERS_MOST_LEFT)
+            return false; /* on top of the credit, a flush of these bytes would look like a new peak */
     }
     const int64_t cost = (change.bytes < 0 ? -change.bytes : change.bytes) + THREAD_COUNTERS_CALL_COST;
-    if (cost > *room)
+    if (UNLIKELY(cost > *room))
         return false;
     *room -= cost;
     thread_counters_add(counters->wire, (uint8_t)slot, change);
@@ -104,8 +104,8 @@ ALWAYS_INLINE bool thread_counters_try(struct thread_counters *counters, uint32_
 /* Always succeeds. If `counters` is NULL or has no place in the segment, the change goes straight to the gauges. */
 void thread_counters_record(struct thread_counters *counters, uint32_t account, struct wire_change change);
 
-/* After that, with its `bytes`, for a large block of that size which may well be freed and allocated again. */
-void thread_counters_consider_lease(struct thread_counters *counters, uint32_t account, int64_t bytes, uint64_t size);
+/* After that, for a large block that may well be freed and allocated again. */
+void thread_counters_consider_lease(struct thread_counters *counters, uint32_t account, uint64_t size);
 
 /* Moves everything to the gauges. The next change takes the slow path. */
 void thread_counters_close(struct thread_counters *counters);

@@ -44,7 +44,7 @@ static NEVER_INLINE void count_slowly(struct block block, struct wire_change cha
     thread_counters_record(counters, block.account, change);
     /* A large block is sampled unless such blocks come quickly. */
     if (counters && block.size >= SHADOW_LARGE && block.sample == 0)
-        thread_counters_consider_lease(counters, block.account, change.bytes, block.size);
+        thread_counters_consider_lease(counters, block.account, block.size);
 }
 
 /* Returns whether that took the slow path. */
@@ -87,17 +87,15 @@ bool heap_keep(struct block_table *table, uint64_t address, struct block block)
 
 ALWAYS_INLINE struct block charge(struct thread *thread, size_t size, const struct call_frame *caller)
 {
-    const uint32_t account = LIKELY(thread) ? charge_heap_try(thread, self.context, size, caller) : ACCOUNT_NONE;
     allocator_note_caller(caller->address);
-    return LIKELY(account != ACCOUNT_NONE) ? (struct block){.account = account, .size = size}
-                                           : charge_heap(thread, self.context, size, caller);
+    return charge_heap(thread, self.context, size, caller);
 }
 
 ALWAYS_INLINE bool keep(struct thread *thread, uintptr_t address, struct block block)
 {
     const uint32_t trims = shadow_trim_await();
-    if (UNLIKELY(!thread || block.sample != 0 || !shadow_covers(address) ||
-                 !shadow_try_to_put(&heap_blocks.shadow, &thread->leaves, address, block)))
+    if (UNLIKELY(!thread || block.sample != 0 || block.size >= SHADOW_LARGE || !shadow_covers(address) ||
+                 !shadow_try_to_put_small(&heap_blocks.shadow, &thread->leaves, address, block)))
         return heap_keep(&heap_blocks, address, block);
     return LIKELY(!shadow_trim_has_begun_since(trims)) || block_table_put(&heap_blocks, address, block);
 }
@@ -156,17 +154,14 @@ void heap_restore(const void *address, struct bucket removed)
         heap_count_allocation(block);
 }
 
-void heap_begin_resize(struct resize *resize, const void *address, size_t size)
+struct block heap_begin_resize(const void *address)
 {
     struct block block;
-    if (UNLIKELY(!take(self.thread, address, &block)))
-        block = (struct block){0};
-    *resize = (struct resize){.address = address, .block = block};
-    if (block.size < SHADOW_LARGE || !allocator_has_own_mapping(address))
-        return;
-    resize->keeps_mapping = allocator_keeps_mapping(address, size);
-    if (!resize->keeps_mapping)
+    if (!take(self.thread, address, &block))
+        return (struct block){0};
+    if (allocator_has_own_mapping(address))
         allocator_forget_block(address, block.size);
+    return block;
 }
 
 static void drop(struct block detached)
@@ -177,33 +172,30 @@ static void drop(struct block detached)
         losses_count(WIRE_LOSS_UNKNOWN_FREES);
 }
 
-static void reattach(const struct resize *resize)
+static void reattach(const void *address, struct block detached)
 {
-    if (resize->block.account == ACCOUNT_NONE)
+    if (detached.account == ACCOUNT_NONE)
         return;
-    if (!heap_keep(&heap_blocks, (uintptr_t)resize->address, resize->block))
-        heap_count_free(resize->block);
-    allocator_note_block(resize->address, resize->block.size);
+    if (!heap_keep(&heap_blocks, (uintptr_t)address, detached))
+        heap_count_free(detached);
+    allocator_note_block(address, detached.size);
 }
 
-/* Within one account, a resize is a single small change. */
-void heap_end_resize(const struct resize *resize, const void *resized, size_t size, bool frees,
+void heap_end_resize(const void *address, struct block old, const void *resized, size_t size, bool frees,
                      const struct call_frame *caller)
 {
-    const struct block old = resize->block;
     if (UNLIKELY(!resized)) {
-        frees ? drop(old) : reattach(resize);
+        frees ? drop(old) : reattach(address, old);
         return;
     }
     struct thread *thread = thread_for_allocation();
     const struct block block = charge(thread, size, caller);
     const bool kept = keep(thread, (uintptr_t)resized, block);
     struct wire_change change = change_of_allocation(size);
-    if (LIKELY(kept && block.account == old.account && old.sample == 0))
-        change = (struct wire_change){.bytes = change.bytes - (int64_t)old.size, .allocations = 1, .frees = 1};
+    if (kept && block.account == old.account && old.sample == 0 && old.size != 0)
+        change = change_of_resize(old.size, size);
     else
         drop(old);
     const bool was_slow = !kept || count(thread, block, change);
-    if (!resize->keeps_mapping)
-        note_place(resized, size, was_slow);
+    note_place(resized, size, was_slow);
 }

@@ -85,17 +85,12 @@ bool heap_remove_if_known(const void *address);
 /* For a block that was removed, and that the allocator has then failed to resize. */
 void heap_restore(const void *address, struct bucket removed);
 
-/* A resize in two steps, so that a large block stays counted meanwhile: a program is likely to be killed just then. */
-struct resize {
-    const void *address;
-    struct block block; /* its account is 0 if there was no record */
-    bool keeps_mapping;
-};
-
-void heap_begin_resize(struct resize *resize, const void *address, size_t size);
+/* A resize in two steps, so that a large block stays counted meanwhile: a program is likely to be killed just then. The
+ * first takes the record; its account is 0 if there was none. */
+struct block heap_begin_resize(const void *address);
 
 /* `resized` is the allocator's answer. NULL means that the old block still stands, unless the call `frees` it. */
-void heap_end_resize(const struct resize *resize, const void *resized, size_t size, bool frees,
+void heap_end_resize(const void *address, struct block old, const void *resized, size_t size, bool frees,
                      const struct call_frame *caller);
 
 #endif

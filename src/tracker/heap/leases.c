@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The ring's samples follow the gauges, so a heap that really shrinks must not hide behind its credit for long. */
-enum { MISSES_FOR_A_LEASE = 64, MOST_BLOCKS_OF_CREDIT = 64, MOST_CREDIT = 64 << 20 };
+enum { MISSES_FOR_A_LEASE = 128, MOST_BLOCKS_OF_CREDIT = 64, MOST_CREDIT = 64 << 20 };
 
 static struct {
     struct lock lock;
@@ -80,23 +80,26 @@ void leases_end(struct leases *leases)
     gauges_end_batch(&batch);
 }
 
-/* Only an allocation after a free counts: a heap that just grows or shrinks has no use for a lease. */
-bool leases_note_miss(struct leases *leases, uint32_t account, int64_t bytes)
+/* An account that just grows or shrinks has no use for a lease. */
+bool leases_note_miss(struct leases *leases, uint32_t account, int64_t block_size)
 {
     struct lease_slot *slot = &leases->slots[account % WIRE_LEASES];
-    const bool follows_free = bytes > 0 && slot->last_freed == account;
-    slot->last_freed = bytes < 0 ? account : ACCOUNT_NONE;
-    if (!follows_free || slot->account == account || ++slot->misses < MISSES_FOR_A_LEASE)
+    const int64_t bytes = bounded(SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, account)->bytes);
+    if (slot->account != ACCOUNT_NONE)
         return false;
-    slot->misses = 0;
-    return os_can_fence_all_threads();
+    if (slot->candidate == ACCOUNT_NONE ||
+        (slot->candidate != account && ++slot->misses_of_others > 2 * MISSES_FOR_A_LEASE))
+        *slot = (struct lease_slot){.candidate = account, .bytes_before_misses = bytes};
+    if (slot->candidate != account || ++slot->misses < MISSES_FOR_A_LEASE)
+        return false;
+    slot->candidate = ACCOUNT_NONE;
+    const int64_t drift = larger(bytes - slot->bytes_before_misses, slot->bytes_before_misses - bytes);
+    return drift / (MISSES_FOR_A_LEASE / 4) < larger(block_size, WIRE_PENDING_LIMIT) && os_can_fence_all_threads();
 }
 
 void leases_grant(struct leases *leases, struct wire_lease wire[WIRE_LEASES], uint32_t account, int64_t block_size)
 {
     struct lease_slot *slot = &leases->slots[account % WIRE_LEASES];
-    if (slot->account != ACCOUNT_NONE)
-        leases_end(leases);
     lock_take(&holders.lock);
     if (!leases->revoked) {
         leases->wire = wire;
@@ -115,7 +118,9 @@ void leases_grant(struct leases *leases, struct wire_lease wire[WIRE_LEASES], ui
 
 int64_t leases_take_up_to(struct leases *leases, uint32_t account, int64_t bytes)
 {
-    const int64_t taken = leases->wire ? smaller(bytes, leases->wire[account % WIRE_LEASES].bytes) : 0;
+    if (!leases_cover(leases, account))
+        return 0;
+    const int64_t taken = smaller(bytes, leases->wire[account % WIRE_LEASES].bytes);
     return leases_try(leases, account, taken) ? taken : 0;
 }
 

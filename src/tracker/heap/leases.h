@@ -18,19 +18,22 @@ struct leases {
     struct leases *next;
     struct lease_slot {
         uint32_t account, most_credit;
-        uint32_t last_freed, misses;
+        uint32_t candidate, misses, misses_of_others;
+        int64_t bytes_before_misses;
     } slots[WIRE_LEASES];
 };
 
-/* Takes bytes from the account's credit, or adds to it if they are negative. Then look at leases_are_revoked. */
+static inline bool leases_cover(const struct leases *leases, uint32_t account)
+{
+    return leases->slots[account % WIRE_LEASES].account == account;
+}
+
+/* Takes bytes from a covered account's credit, or adds to it if they are negative. Then look at leases_are_revoked. */
 ALWAYS_INLINE bool leases_try(struct leases *leases, uint32_t account, int64_t bytes)
 {
-    const struct lease_slot *slot = &leases->slots[account % WIRE_LEASES];
-    if (slot->account != account)
-        return false;
     _Atomic uint32_t *shown = &leases->wire[account % WIRE_LEASES].bytes;
     const uint64_t credit = atomic_load_explicit(shown, memory_order_relaxed) - (uint64_t)bytes;
-    if (credit > slot->most_credit)
+    if (credit > leases->slots[account % WIRE_LEASES].most_credit)
         return false;
     atomic_store_explicit(shown, (uint32_t)credit, memory_order_relaxed);
     return true;
@@ -46,11 +49,12 @@ static inline bool leases_are_revoked(const struct leases *leases)
 /* Where the credit is too little for that. Returns the bytes taken. */
 int64_t leases_take_up_to(struct leases *leases, uint32_t account, int64_t bytes);
 
-/* For a large change that has had to take the slow path. Returns whether its account now deserves a lease. */
-bool leases_note_miss(struct leases *leases, uint32_t account, int64_t bytes);
+/* For a large block that has had to take the slow path. Returns whether its account now deserves a lease. */
+bool leases_note_miss(struct leases *leases, uint32_t account, int64_t block_size);
 
-/* These three may change the gauges. */
 void leases_grant(struct leases *leases, struct wire_lease wire[WIRE_LEASES], uint32_t account, int64_t block_size);
+
+/* This and the next may change the gauges. */
 void leases_end(struct leases *leases);
 
 /* A gauge's total at an instant when no thread has credit. */

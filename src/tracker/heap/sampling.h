@@ -48,14 +48,10 @@ static inline void sampling_reach(struct sampling *sampling, uint64_t allocated)
     atomic_store_explicit(&sampling->allocated, allocated, memory_order_relaxed);
 }
 
-/* The same for a block of any size. */
-static inline bool sampling_try_to_pass(struct sampling *sampling, uint64_t size)
+/* The same question for a block of any size. */
+static inline bool sampling_can_pass(const struct sampling *sampling, uint64_t size)
 {
-    const uint64_t allocated = sampling_allocated(sampling) + size;
-    if (size >> sampling->window_bits != 0 || !sampling_can_reach(sampling, allocated))
-        return false;
-    sampling_reach(sampling, allocated);
-    return true;
+    return size >> sampling->window_bits == 0 && sampling_can_reach(sampling, sampling_allocated(sampling) + size);
 }
 
 /* For a block that takes no part in the windows. */

@@ -189,19 +189,12 @@ static inline void shadow_fill_wide(uint16_t *cell, uint32_t *wide, struct block
     *cell = BUCKET_WIDE;
 }
 
-/* shadow_put where the leaves are there and nothing is stale. */
-ALWAYS_INLINE bool shadow_try_to_put(const struct shadow *shadow, struct leaf_cache *cache, uint64_t address,
-                                     struct block block)
+/* shadow_put for a block under SHADOW_LARGE, where the leaves are there and nothing is stale. */
+ALWAYS_INLINE bool shadow_try_to_put_small(const struct shadow *shadow, struct leaf_cache *cache, uint64_t address,
+                                           struct block block)
 {
     const struct shadow_leaf *leaves = shadow_leaves(shadow, address);
     uint16_t *cell = shadow_cell(shadow, leaves, LEVEL_BUCKETS, address);
-    if (block.size >= SHADOW_LARGE) {
-        uint64_t *large = shadow_cell(shadow, leaves, LEVEL_LARGE, address);
-        if (UNLIKELY(!large || *large != 0 || (cell && *cell != BUCKET_NONE) || !shadow_large_holds(block.size)))
-            return false;
-        *large = shadow_large_make(address, block);
-        return true;
-    }
     if (UNLIKELY(!cell))
         return false;
     leaf_cache_add(cache, (uintptr_t)address, leaves[LEVEL_BUCKETS].mapping);

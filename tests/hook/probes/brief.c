@@ -1,0 +1,173 @@
+/* A fork server. Once its first children have come and gone, the later ones are brief and make no segment. */
+#include "../cases/case.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <pthread.h>
+#include <signal.h>
+
+enum { BLOCKS = 1000, SIZE = 300, WORKERS = 24 };
+enum exit_status { NOT_BRIEF = 7, SHOW_PARENT };
+
+static void *blocks[BLOCKS];
+
+/* It allocates, so ask last. */
+static bool has_segment(void)
+{
+    char pattern[512];
+    glob_t found;
+    snprintf(pattern, sizeof pattern, "%s/%d-*", getenv("LLM_DIR"), getpid());
+    LLM_SCOPE_PAUSE(LLM_KIND_MALLOC);
+    return glob(pattern, 0, NULL, &found) == 0;
+}
+
+/* Parent: 300,000 bytes in 1,000 blocks, and 1 MiB in one more. */
+static void fill_heap(void)
+{
+    LLM_SCOPE_NAMED("Parent");
+    for (size_t i = 0; i < BLOCKS; i++)
+        blocks[i] = hold(SIZE);
+    hold(MIB);
+}
+
+static llm_tag child_tag;
+
+/* Leaves 990 of the parent's small blocks, and 70 bytes in one block under Child. */
+static void work(void)
+{
+    for (size_t i = 0; i < 10; i++)
+        free(blocks[i]);
+    LLM_SCOPE(child_tag);
+    free(hold(5000));
+    CHECK(realloc(hold(7), 70));
+}
+
+/* Returns in a child that is brief and has done its work. A busy machine may keep any child too long for that. */
+static void fork_until_brief(void)
+{
+    child_tag = llm_tag_register("Child", NULL);
+    fill_heap();
+    for (int children = 0;; children++) {
+        CHECK(children < 5000);
+        const pid_t child = fork();
+        if (child == 0) {
+            work();
+            if (!has_segment()) {
+                CHECK(children > 0);
+                return;
+            }
+            _exit(NOT_BRIEF);
+        }
+        int status;
+        CHECK(waitpid(child, &status, 0) == child);
+        if (WIFEXITED(status) && WEXITSTATUS(status) == SHOW_PARENT)
+            probe_wait();
+        if (!WIFEXITED(status) || WEXITSTATUS(status) != NOT_BRIEF)
+            exit(0);
+    }
+}
+
+static void waits(void)
+{
+    fork_until_brief();
+}
+
+/* Past the hooks, so that only what came before can have made the segment. */
+static void stand_still(void)
+{
+    char byte;
+    probe_announce();
+    syscall(SYS_read, STDIN_FILENO, &byte, 1);
+    _exit(0);
+}
+
+static void grows_and_is_killed(void)
+{
+    fork_until_brief();
+    probe_announce();
+    LLM_SCOPE(child_tag);
+    for (int i = 0; i < 100; i++)
+        hold(1000);
+    raise(SIGKILL);
+}
+
+/* The heap as a whole does not grow. */
+static void moves_bytes_to_another_tag(void)
+{
+    fork_until_brief();
+    LLM_SCOPE(child_tag);
+    for (size_t i = 10; i < BLOCKS; i++) {
+        free(blocks[i]);
+        hold(SIZE);
+    }
+    stand_still();
+}
+
+static void lives_on(void)
+{
+    fork_until_brief();
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 150000000}, NULL);
+    free(hold(1));
+    stand_still();
+}
+
+static void *allocate(void *unused)
+{
+    LLM_SCOPE(child_tag);
+    hold(30);
+    return unused;
+}
+
+static void starts_a_thread(void)
+{
+    pthread_t thread;
+    fork_until_brief();
+    CHECK(pthread_create(&thread, NULL, allocate, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    stand_still();
+}
+
+static void forks_again(void)
+{
+    fork_until_brief();
+    if (fork() != 0)
+        _exit(0);
+    allocate(NULL);
+}
+
+static void ends(void)
+{
+    fork_until_brief();
+    _exit(SHOW_PARENT);
+}
+
+/* Workers that sleep where no hook sees them, with no brief child before. */
+static void pool(void)
+{
+    int ready[2];
+    char byte;
+    CHECK(pipe(ready) == 0);
+    for (int i = 0; i < WORKERS; i++) {
+        if (fork() == 0) {
+            hold(10);
+            CHECK(write(ready[1], "", 1) == 1);
+            syscall(SYS_read, STDIN_FILENO, &byte, 1);
+            _exit(0);
+        }
+        CHECK(read(ready[0], &byte, 1) == 1);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    static const struct scenario scenarios[] = {SCENARIO(waits),
+                                                SCENARIO(grows_and_is_killed),
+                                                SCENARIO(moves_bytes_to_another_tag),
+                                                SCENARIO(lives_on),
+                                                SCENARIO(starts_a_thread),
+                                                SCENARIO(forks_again),
+                                                SCENARIO(ends),
+                                                SCENARIO(pool),
+                                                {0}};
+    (void)count;
+    return probe_main(scenarios, arguments);
+}

@@ -38,7 +38,7 @@ static NEVER_INLINE __attribute__((unused)) void *leave_with_large(void *block, 
                                                                    uintptr_t sp, uintptr_t fp)
 {
     if (UNLIKELY(!block) || UNLIKELY(allocator_has_own_mapping(block)) ||
-        UNLIKELY(!large_try_to_add(block, size, (struct block){0}, caller, sp)))
+        UNLIKELY(!large_try_to_add(block, large_cell(block), size, (struct block){0}, caller, sp)))
         return leave_slowly(block, size, caller, sp, fp);
     tracker_leave();
     return block;

@@ -52,7 +52,8 @@ static NEVER_INLINE void *resize_large(void *block, size_t size, uintptr_t calle
     *old.cell = 0;
     void *resized = real.realloc(block, size);
     if (UNLIKELY(!resized) || UNLIKELY(!had_mapping && allocator_has_own_mapping(resized)) ||
-        UNLIKELY(!large_try_to_add(resized, size, old.block, caller, sp)))
+        UNLIKELY(!large_try_to_add(resized, LIKELY(resized == block) ? old.cell : large_cell(resized), size, old.block,
+                                   caller, sp)))
         return end_resize(block, old.block, resized, size, &(const struct call_frame){caller, sp, fp});
     tracker_leave();
     return resized;

@@ -181,15 +181,6 @@ static struct own_mapping own_mapping_of(const void *block)
     return (struct own_mapping){(const char *)first, (uintptr_t)chunk - first + (chunk[1] & ~(size_t)ALL_FLAGS)};
 }
 
-/* glibc adds a few words to the size, and then compares whole pages. */
-bool allocator_keeps_mapping(const void *block, uint64_t size)
-{
-    enum { SMALLEST_PAGE = 4096, MARGIN = 64 };
-    const struct own_mapping mapping = own_mapping_of(block);
-    const size_t room = (size_t)(mapping.start + mapping.size - (const char *)block);
-    return size >= SHADOW_LARGE && size <= room - MARGIN && size + SMALLEST_PAGE >= room + MARGIN;
-}
-
 void allocator_note_block(const void *block, uint64_t requested)
 {
     if (!allocator_has_own_mapping(block)) {

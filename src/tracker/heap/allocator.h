@@ -60,8 +60,13 @@ static inline bool allocator_has_own_mapping(const void *block)
     return allocator_traits.is_glibc && ((const size_t *)block)[-1] & IS_MMAPPED;
 }
 
-/* For a block that has: whether resizing it to that size is sure to leave its pages as they are. */
-bool allocator_keeps_mapping(const void *block, uint64_t size);
+/* For a block that has: whether resizing it to that size is sure to leave its pages as they are. That word holds the
+ * distance to the mapping's end, give or take a few words. */
+static inline bool allocator_keeps_mapping(const void *block, uint64_t size)
+{
+    enum { SMALLEST_PAGE = 4096, MARGIN = 64 };
+    return ((const size_t *)block)[-1] - size - MARGIN <= SMALLEST_PAGE - 2 * MARGIN;
+}
 
 /* glibc maps its memory past the mmap hook. The first records where a block lies that has just been allocated. The
  * second forgets the mapping that a big one has to itself, when that is about to be freed or resized. */

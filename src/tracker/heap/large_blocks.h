@@ -53,16 +53,16 @@ ALWAYS_INLINE uint32_t large_try_to_charge(struct thread *thread, size_t size, u
                : ACCOUNT_NONE;
 }
 
-/* `replaced` is the block of which this is a resize, with its record taken and its bytes still counted; or zeroed. */
-ALWAYS_INLINE bool large_try_to_add(const void *address, size_t size, struct block replaced, uintptr_t caller,
-                                    uintptr_t sp)
+/* `cell` is large_cell's answer. `replaced` is the block of which this is a resize, with its record taken and its bytes
+ * still counted; or zeroed. */
+ALWAYS_INLINE bool large_try_to_add(const void *address, uint64_t *cell, size_t size, struct block replaced,
+                                    uintptr_t caller, uintptr_t sp)
 {
     struct thread *thread = self.thread;
     if (UNLIKELY(!thread) || size < SHADOW_LARGE || UNLIKELY(!shadow_large_holds(size)))
         return false;
     const uint32_t account = large_try_to_charge(thread, size, caller, sp);
     struct sampling *sampling = &thread->sampling[sampling_class(size)];
-    uint64_t *cell = large_cell(address);
     if (UNLIKELY(account == ACCOUNT_NONE) ||
         UNLIKELY(replaced.account != ACCOUNT_NONE && replaced.account != account) ||
         UNLIKELY(!sampling_can_pass(sampling, size)) || UNLIKELY(!cell) || UNLIKELY(*cell != 0))

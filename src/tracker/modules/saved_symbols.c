@@ -1,5 +1,6 @@
 #include "tracker/modules/saved_symbols.h"
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "tracker/memory/pages.h"
 #include "tracker/modules/module_file.h"
@@ -17,6 +18,8 @@ enum { MOST_SYMBOLS = 100000, LONGEST_SYMBOL = 4096, ROOM = 1 << 21 };
 static struct {
     char *text;
     uint32_t size;
+    int64_t checked_tick;
+    uint32_t checks; /* of the executable, in that tick of the coarse clock */
 } saved;
 
 /* The system's files and those inside an APK are left alone: they change only by an upgrade, and most sites lie in
@@ -32,20 +35,36 @@ static bool may_go(const char *path)
 
 /* A plug-in that is unpacked, loaded and deleted has often allocated in between. The executable has just been
  * started from its path. */
-void saved_symbols_check_file(const struct module *module, const char *path, enum file_state *state)
+static enum file_state check_first(const struct module *module, const char *path)
 {
     if (!may_go(path))
-        return;
-    if (*state == FILE_UNCHECKED && (uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR))
-        *state = FILE_IN_PLACE;
-    if (*state == FILE_UNCHECKED) {
-        const int fd = module_file_open(module, path);
-        if (fd >= 0)
-            program_file_close(fd);
-        *state = fd >= 0 ? FILE_IN_PLACE : FILE_GONE;
-    } else if (*state == FILE_IN_PLACE && os_call(SYS_faccessat, AT_FDCWD, (long)path, F_OK) < 0) {
+        return FILE_OF_SYSTEM;
+    if ((uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR))
+        return FILE_OF_PROGRAM;
+    const int fd = module_file_open(module, path);
+    if (fd < 0)
+        return FILE_GONE;
+    program_file_close(fd);
+    return FILE_IN_PLACE;
+}
+
+/* A program that starts, or a forked child, meets hundreds of new sites in a few milliseconds. */
+static bool may_check_program(void)
+{
+    enum { CHECKS_PER_TICK = 16 };
+    const int64_t tick = clock_read(CLOCK_MONOTONIC_COARSE);
+    saved.checks = tick == saved.checked_tick ? saved.checks + 1 : 0;
+    saved.checked_tick = tick;
+    return saved.checks < CHECKS_PER_TICK;
+}
+
+void saved_symbols_check_file(const struct module *module, const char *path, enum file_state *state)
+{
+    if (*state == FILE_UNCHECKED)
+        *state = check_first(module, path);
+    else if ((*state == FILE_IN_PLACE || (*state == FILE_OF_PROGRAM && may_check_program())) &&
+             os_call(SYS_faccessat, AT_FDCWD, (long)path, F_OK) < 0)
         *state = FILE_GONE;
-    }
 }
 
 static bool read_item(struct file_view *view, uint64_t table, size_t index, void *item, size_t size)

@@ -5,7 +5,7 @@
 
 #include "tracker/modules/module.h"
 
-enum file_state { FILE_UNCHECKED, FILE_IN_PLACE, FILE_GONE };
+enum file_state { FILE_UNCHECKED, FILE_OF_SYSTEM, FILE_OF_PROGRAM, FILE_IN_PLACE, FILE_GONE };
 
 /* Brings a module's state up to date, with at most a few system calls. */
 void saved_symbols_check_file(const struct module *module, const char *path, enum file_state *state);

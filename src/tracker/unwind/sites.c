@@ -14,6 +14,7 @@
 #include "tracker/unwind/cfi.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 enum presence {
     GONE,
@@ -30,6 +31,7 @@ struct known_module {
     uint64_t stamp; /* of its file, if it has no build id */
     uint32_t id, name_hash;
     _Atomic uint32_t presence;
+    bool is_runtime;
 };
 
 /* Item 0 of both tables is left empty. */
@@ -38,6 +40,7 @@ static struct {
     struct chunked_array modules, sites;
     struct index index;
     _Atomic uint32_t last_module, last_site;
+    struct known_module *_Atomic program, *_Atomic libc; /* these two are never unloaded */
 } code;
 
 static struct site unknown_site = {.step = (struct step){.base = STEP_UNKNOWN}};
@@ -102,6 +105,16 @@ static struct known_module *find_module(const struct module *module, uint32_t na
     return found;
 }
 
+static bool is_runtime(const struct module *module)
+{
+    static const char *const prefixes[] = {"libc.so", "libc-2.", "ld-", "libpthread", "libdl.", "libstdc++", "libc++"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(module->file, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return module_is_loader(module) || module_contains(module, (uintptr_t)&code) ||
+           allocator_is_caller((void *)module->start);
+}
+
 static struct known_module *add_module(const struct module *module, uint32_t name_hash)
 {
     const uint32_t id = code.last_module + 1;
@@ -119,9 +132,14 @@ static struct known_module *add_module(const struct module *module, uint32_t nam
     known->id = id;
     known->name_hash = name_hash;
     known->presence = LOADED;
+    known->is_runtime = is_runtime(module);
     if (!mirror_module(known))
         return NULL;
     code.last_module = id;
+    if ((uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR))
+        code.program = known;
+    else if (module_contains(module, (uintptr_t)getauxval))
+        code.libc = known;
     return known;
 }
 
@@ -130,16 +148,6 @@ static struct known_module *find_or_add_module(const struct module *module)
     const uint32_t name_hash = hash_name(module->info.dlpi_name, strlen(module->info.dlpi_name));
     struct known_module *found = find_module(module, name_hash);
     return found ? found : add_module(module, name_hash);
-}
-
-static bool is_runtime(const struct module *module, uintptr_t address)
-{
-    static const char *const prefixes[] = {"libc.so", "libc-2.", "ld-", "libpthread", "libdl.", "libstdc++", "libc++"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncmp(module->file, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return module_is_loader(module) || module_contains(module, (uintptr_t)&code) ||
-           allocator_is_caller((void *)address);
 }
 
 static bool matches(uint32_t id, const void *address)
@@ -159,7 +167,7 @@ static bool file_is_gone(struct known_module *known, const struct module *module
 {
     const enum file_state before = known->file;
     saved_symbols_check_file(module, known->wire.path, &known->file);
-    for (uint32_t id = code.last_site; id > 0 && before == FILE_IN_PLACE && known->file == FILE_GONE; id--) {
+    for (uint32_t id = code.last_site; id > 0 && before != FILE_GONE && known->file == FILE_GONE; id--) {
         struct site *site = site_at(id);
         if (site->module != known)
             continue;
@@ -170,9 +178,8 @@ static bool file_is_gone(struct known_module *known, const struct module *module
     return known->file == FILE_GONE;
 }
 
-static uint32_t find_or_add(uintptr_t address, const struct module *module)
+static uint32_t find_or_add(uintptr_t address, const struct module *module, struct known_module *known)
 {
-    struct known_module *known = find_or_add_module(module);
     const uint32_t found = find(address), id = code.last_site + 1;
     if (found || !known || !index_reserve(&code.index) ||
         !chunked_array_reserve(&code.sites, sizeof(struct site), id, WIRE_PART_TABLES))
@@ -180,7 +187,7 @@ static uint32_t find_or_add(uintptr_t address, const struct module *module)
     struct site *site = site_at(id);
     site->address = address;
     site->id = id;
-    site->in_runtime = is_runtime(module, address);
+    site->in_runtime = known->is_runtime;
     site->module = known;
     site->symbol = !site->in_runtime && file_is_gone(known, module) ? saved_symbols_symbol(module, address) : 0;
     if (!mirror_site(site))
@@ -190,9 +197,20 @@ static uint32_t find_or_add(uintptr_t address, const struct module *module)
     return id;
 }
 
+/* Most calls lie in one of these, and then the loader need not be asked. */
+static struct known_module *permanent_module_of(uintptr_t return_address)
+{
+    struct known_module *const candidates[] = {code.program, code.libc};
+    for (size_t i = 0; i < COUNT_OF(candidates); i++)
+        if (candidates[i] && module_contains(&candidates[i]->module, return_address - 1))
+            return candidates[i];
+    return NULL;
+}
+
 static struct module module_of_call(uintptr_t return_address)
 {
-    return module_around((void *)(return_address - 1));
+    const struct known_module *known = permanent_module_of(return_address);
+    return known ? known->module : module_around((void *)(return_address - 1));
 }
 
 static NEVER_INLINE struct site *add(uintptr_t address)
@@ -201,7 +219,8 @@ static NEVER_INLINE struct site *add(uintptr_t address)
     if (module.start == module.end)
         return &unknown_site;
     lock_take(&code.lock);
-    const uint32_t id = find_or_add(address, &module);
+    struct known_module *permanent = permanent_module_of(address);
+    const uint32_t id = find_or_add(address, &module, permanent ? permanent : find_or_add_module(&module));
     lock_drop(&code.lock);
     if (id != 0)
         return site_at(id);
@@ -236,7 +255,7 @@ void sites_invalidate_modules(void)
 {
     for (uint32_t id = code.last_module; id > 0; id--) {
         struct known_module *known = module_at(id);
-        if (known->presence != GONE)
+        if (known->presence != GONE && known != code.program && known != code.libc)
             known->presence = module_may_start_at(known->start) ? UNVERIFIED : GONE;
     }
 }

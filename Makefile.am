@@ -27,7 +27,7 @@ shared_sources =
 lib_LTLIBRARIES = libllm.la libllm-nohooks.la
 noinst_LTLIBRARIES = libllmcommon.la
 tls_sources =
-libllmcommon_la_SOURCES = $(shared_sources)
+libllmcommon_la_SOURCES =
 libllm_la_SOURCES = $(tls_sources)
 libllm_nohooks_la_SOURCES = $(tls_sources)
 
@@ -69,3 +69,6 @@ include contrib/files.am
 include doc/files.am
 endif
 include tests/files.am
+
+# Last, as most of these serve -LLMCSV alone. Each forked child maps the rest of the code anew, 64 KiB to a fault.
+libllmcommon_la_SOURCES += $(shared_sources)

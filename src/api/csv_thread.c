@@ -26,17 +26,18 @@ enum { STACK_SIZE = 1 << 20, FRAMES_PER_LEASE = 64 };
 
 enum request { REQUEST_NONE, REQUEST_CLOSE, REQUEST_STOP, REQUEST_STOPPED };
 
-SPARSE static struct {
+static struct {
     _Atomic uint32_t request;
     _Atomic pid_t pid, thread;
     int64_t interval;
-    char folder[PATH_MAX];
     struct segment_reader *reader;
     struct ue_csv *files; /* NULL between a close and the next row */
-    struct snapshot now, frame;
     bool has_complained;
     _Atomic int64_t last_frame; /* that is written, or counted as lost */
 } csv;
+
+SPARSE static char csv_folder[PATH_MAX];
+SPARSE static struct snapshot present, frame;
 
 /* The segment reader goes by counts that others can write. */
 static bool read_segment(void *context, uint64_t offset, void *bytes, size_t size)
@@ -58,7 +59,7 @@ static void write_row(const struct snapshot *snapshot)
 {
     struct error error;
     if (!csv.files)
-        csv.files = ue_csv_open(csv.folder, &error);
+        csv.files = ue_csv_open(csv_folder, &error);
     if (csv.files && ue_csv_write(csv.files, snapshot, &error))
         return;
     losses_count(WIRE_LOSS_CSV_ROWS);
@@ -81,7 +82,7 @@ static void lose_rows(int64_t count)
 static bool read_now(void)
 {
     struct error error;
-    return segment_reader_now(csv.reader, "/proc/thread-self", &csv.now, &error);
+    return segment_reader_now(csv.reader, "/proc/thread-self", &present, &error);
 }
 
 /* The ring's samples lack the tag sets and the gaps, which are lent from the present. */
@@ -89,13 +90,13 @@ static void write_frames(void)
 {
     struct error error;
     segment_reader_request_frames(csv.reader, &error);
-    while (segment_reader_next_past(csv.reader, &csv.frame, &error) == READ_OK) {
-        if (!csv.frame.ends_frame)
+    while (segment_reader_next_past(csv.reader, &frame, &error) == READ_OK) {
+        if (!frame.ends_frame)
             continue;
-        struct snapshot row = csv.frame;
+        struct snapshot row = frame;
         for (enum group_id set = GROUP_FIRST_SET; set < GROUP_COUNT; set++)
-            row.groups[set] = csv.now.groups[set];
-        row.gaps |= csv.now.gaps;
+            row.groups[set] = present.groups[set];
+        row.gaps |= present.gaps;
         lose_rows(row.frames - 1 - csv.last_frame);
         write_row(&row);
         csv.last_frame = row.frames;
@@ -109,14 +110,14 @@ static void write_present(int64_t rows_due)
     const int64_t missed = !read_now() ? rows_due : rows_due > 1 ? ue_csv_missed(rows_due, csv.interval) : 0;
     lose_rows(missed);
     for (int64_t row = missed; row < rows_due; row++)
-        write_row(&csv.now);
+        write_row(&present);
 }
 
 static void close_files(void)
 {
     struct error error;
     if (csv.interval == 0) {
-        const int64_t frames = read_now() ? csv.now.frames : 0;
+        const int64_t frames = read_now() ? present.frames : 0;
         write_frames();
         lose_rows(frames - csv.last_frame);
         if (frames > csv.last_frame)
@@ -198,14 +199,14 @@ static int create_thread(void)
 
 static bool prepare(const struct options *options, struct error *error)
 {
-    const bool again = csv.folder[0];
-    const char *folder = again ? csv.folder : options->csv_folder[0] ? options->csv_folder : CSV_DEFAULT_FOLDER;
+    const bool again = csv_folder[0];
+    const char *folder = again ? csv_folder : options->csv_folder[0] ? options->csv_folder : CSV_DEFAULT_FOLDER;
     csv.request = REQUEST_NONE;
     csv.interval = options->given & OPTION_INTERVAL ? options->interval : CSV_DEFAULT_INTERVAL;
     csv.files = ue_csv_open(folder, error);
     if (!csv.files)
         return false;
-    if (!again && !realpath(folder, csv.folder))
+    if (!again && !realpath(folder, csv_folder))
         return error_set(error, "cannot find '%.300s': %s", folder, strerror(errno));
     csv.reader = segment_reader_open((struct segment_io){read_segment, write_segment, NULL}, error);
     const bool ready = csv.reader && (csv.interval > 0 || segment_reader_request_frames(csv.reader, error));

@@ -13,7 +13,7 @@ void hooks_extend_to_plugins(const struct module *libc, const struct module *own
                                         "aligned_alloc", "posix_memalign", "valloc",  "pvalloc",  "mmap",
                                         "mmap64",        "munmap",         "mremap",  "sbrk",     "brk",
                                         "dlclose",       "prctl",          "syscall", "mlockall", "_exit"};
-    static struct redirection redirections[COUNT_OF(names)]; /* a hook may have little stack */
+    SPARSE static struct redirection redirections[COUNT_OF(names)]; /* a hook may have little stack */
     static void *unused;
 
     /* Any other library between the two forwards to libc's symbol, and must not come back here. */

@@ -74,7 +74,7 @@ static void consider(const char *name, void *context)
 
 bool unknown_calls_watch(const struct module *allocator, const struct redirection *known, size_t known_count)
 {
-    static struct redirection found[STUB_COUNT];
+    SPARSE static struct redirection found[STUB_COUNT];
     struct search search = {known, known_count, found, 0};
     got_patch_list_functions(allocator, consider, &search);
     return search.count == 0 || (search.count <= STUB_COUNT && got_patch_all(allocator, found, search.count));

@@ -32,7 +32,7 @@ static const enum wire_section_id all_tables[] = {WIRE_SUMMARIES,
                                                   WIRE_SET_SECTION + WIRE_SET_ASSETS,
                                                   WIRE_SET_SECTION + WIRE_SET_ASSET_CLASSES,
                                                   WIRE_LABELS};
-static struct table tables[WIRE_SECTION_COUNT];
+SPARSE static struct table tables[WIRE_SECTION_COUNT];
 _Atomic uint32_t names_added[WIRE_SECTION_COUNT];
 static struct name reserved_tags[WIRE_ID_FIRST];
 

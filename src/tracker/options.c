@@ -204,8 +204,8 @@ static void read_byte(struct reader *reader, char byte)
 }
 
 /* Static, because a hook may have little stack. */
-static struct reader reader;
-static char chunk[2048];
+SPARSE static struct reader reader;
+SPARSE static char chunk[2048];
 
 static void read_file(struct options *options, const char *path, bool arguments)
 {
@@ -293,7 +293,7 @@ void options_read_process(struct options *options, const struct environment *env
         return;
     }
     if (environment->folder_problem == 0 && wire_folder_check(environment->own_folder) == 0) {
-        static char path[WIRE_PATH_SIZE];
+        SPARSE static char path[WIRE_PATH_SIZE];
         memcpy(stpcpy(path, environment->own_folder), OPTIONS_FILE, sizeof OPTIONS_FILE);
         read_file(options, path, false);
     }

@@ -29,7 +29,7 @@ struct version {
     struct version *next_retired;
 };
 
-static struct range_node first_nodes[FIRST_CAPACITY];
+SPARSE static struct range_node first_nodes[FIRST_CAPACITY];
 static struct version first = {.tree = {.nodes = first_nodes, .count = 1, .capacity = FIRST_CAPACITY}};
 
 static struct {

@@ -44,16 +44,17 @@ extern void __msan_init(void) __attribute__((weak, visibility("default")));
 __attribute__((section(".bss.wiped"))) struct state_page tracker_state_page;
 
 static struct {
-    struct tracker_setup setup;
     struct wire_identity identity;
     _Atomic pid_t forked; /* a child of fork that has yet to make its segment */
     bool options_read, tried, gave_up, is_child;
     atomic_bool started, refused;
 } tracker;
 
+SPARSE static struct tracker_setup last_setup;
+
 const struct tracker_setup *tracker_setup(void)
 {
-    return &tracker.setup;
+    return &last_setup;
 }
 
 bool tracker_has_started(void)
@@ -72,7 +73,7 @@ static void set_stacks_tag(const char *tag)
 /* Makes a segment that shows every table as it stands. Returns 0 or an errno value. */
 static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshold)
 {
-    struct environment *environment = &tracker.setup.environment;
+    struct environment *environment = &last_setup.environment;
     tracker.identity.run = environment->run;
     identity_describe(&tracker.identity);
     if (*stacks_tag)
@@ -102,7 +103,7 @@ static int start(void)
     allocator_attach();
     heap_blocks.shadow.spaced = allocator_spaces_blocks();
 
-    const struct options *options = &tracker.setup.options;
+    const struct options *options = &last_setup.options;
     if (options->given & OPTION_STAT_GROUPS)
         stats_choose_groups(options->stat_groups);
     int problem = publish(options->sets, options->stacks_tag, options->hitch_threshold);
@@ -160,7 +161,7 @@ static bool init_child(void)
         !tracker.refused && seccomp_allows_files() && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
     if (has_segment) {
         inherited_publish();
-        brief_child_note_segment(parents.header, tracker.setup.environment.folder);
+        brief_child_note_segment(parents.header, last_setup.environment.folder);
         has_segment = segment_show() == 0;
     }
     tracker.gave_up = !has_segment;
@@ -172,7 +173,7 @@ static bool init_child(void)
 
 static bool is_wanted(const char *text, bool by_caller)
 {
-    struct tracker_setup *setup = &tracker.setup;
+    struct tracker_setup *setup = &last_setup;
     if (!tracker.options_read || by_caller)
         options_read_environment(&setup->environment);
     if (!tracker.options_read) {
@@ -189,7 +190,7 @@ static bool is_wanted(const char *text, bool by_caller)
 /* A tracker that runs takes only the switches that nothing has set before. */
 static void add_options(const char *text)
 {
-    struct options *options = &tracker.setup.options;
+    struct options *options = &last_setup.options;
     const uint32_t sets_before = options->sets;
     const uint32_t given_before = options->given;
     options_read_text(options, text);
@@ -227,8 +228,8 @@ static enum tracker_state decide(enum tracker_state state, bool wanted, const ch
     tracker.tried = true;
     if (state == TRACKER_OFF)
         losses_add_blind_spot(WIRE_BLIND_LATE_START);
-    tracker.setup.problem = start();
-    return tracker.setup.problem ? TRACKER_OFF : TRACKER_ON;
+    last_setup.problem = start();
+    return last_setup.problem ? TRACKER_OFF : TRACKER_ON;
 }
 
 static bool resolve_state(bool wanted, const char *text, enum tracker_state if_unwanted)
@@ -335,7 +336,7 @@ static int64_t read_peak_rss(void)
     struct rusage usage;
     if ((tracker.is_child || tracker_is_fresh_child()) && os_call(SYS_getrusage, RUSAGE_SELF, (long)&usage) == 0)
         return (int64_t)usage.ru_maxrss << 10;
-    static char status[4096]; /* a signal handler may have little stack */
+    SPARSE static char status[4096]; /* a signal handler may have little stack */
     os_read_text("/proc/thread-self/status", status, sizeof status);
     const char *line = strstr(status, "\nVmHWM:");
     return line ? strtoll(line + strlen("\nVmHWM:"), NULL, 10) << 10 : 0;

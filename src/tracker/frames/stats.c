@@ -25,7 +25,7 @@ struct stat {
 SPARSE static uint8_t all_off[SWITCH_MASK + 1];
 const uint8_t *llm_switches_ = all_off;
 
-static struct {
+SPARSE static struct {
     struct lock lock;
     bool published;
 

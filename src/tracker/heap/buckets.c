@@ -13,12 +13,13 @@ static struct {
     struct lock lock;
     struct index index;
     _Atomic uint32_t last, highest_record;
-    bucket_hint hints[HINT_STARTS + SIZES], no_hints[SIZES];
 } buckets;
+
+SPARSE static bucket_hint hints[HINT_STARTS + SIZES], no_hints[SIZES];
 
 static bucket_hint *hints_of(uint32_t account)
 {
-    return &buckets.hints[account * HINT_STRIDE % HINT_STARTS];
+    return &hints[account * HINT_STRIDE % HINT_STARTS];
 }
 
 const bucket_hint *buckets_hints(uint32_t account)
@@ -28,7 +29,7 @@ const bucket_hint *buckets_hints(uint32_t account)
 
 const bucket_hint *buckets_no_hints(void)
 {
-    return buckets.no_hints;
+    return no_hints;
 }
 
 static bool matches(uint32_t bucket, const void *record)

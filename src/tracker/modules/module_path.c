@@ -13,7 +13,7 @@
 enum { LONGEST_MAPS_PREFIX = 128 };
 
 /* Not on the stack, which may be a tiny one. */
-static struct {
+SPARSE static struct {
     char chunk[2048], line[LONGEST_MAPS_PREFIX + MODULE_PATH_SIZE], resolved[MODULE_PATH_SIZE];
 } scratch;
 

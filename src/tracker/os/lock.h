@@ -25,9 +25,11 @@ bool lock_is_mine(const struct lock *lock);
 /* Drops those that this thread holds. */
 void locks_abandon(void);
 
+/* A write would copy the page. */
 static inline void lock_after_fork(struct lock *lock)
 {
-    lock->owner = 0;
+    if (lock->owner != 0)
+        lock->owner = 0;
 }
 
 #endif

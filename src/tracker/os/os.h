@@ -19,8 +19,8 @@
 /* For a variable that other files read on the fast path: it is then reached without the GOT. */
 #define INTERNAL extern __attribute__((visibility("hidden")))
 
-/* For a large variable that is zeroed and mostly stays so. The linker sorts these behind the small ones, which then
- * share a few pages: each page that is written costs every start, and every forked child that writes it again. */
+/* For a large variable that starts zeroed, and that is sparse or seldom written. The linker sorts these behind the
+ * small ones, which then share a few pages: each page that is written costs every start, and every forked child. */
 #define SPARSE __attribute__((section(".bss.sparse")))
 
 /* For the fast paths: a relaxed load that the compiler may merge into a comparison, as GCC does with no atomic one. */

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct {
+SPARSE static struct {
     bool prepared;
     uid_t user;
     char run_lock_path[WIRE_PATH_SIZE];

@@ -68,7 +68,7 @@ static const char *program_name(char *buffer, uint32_t size)
 
 void identity_describe(struct wire_identity *identity)
 {
-    static char text[1024];
+    SPARSE static char text[1024];
 
     identity->pid = os_pid();
     identity->parent_pid = (int32_t)os_call(SYS_getppid);

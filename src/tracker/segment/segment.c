@@ -17,9 +17,12 @@
 struct segment segment;
 
 /* Static, because a hook may have little stack. */
-static struct {
+SPARSE static struct {
     char folder[WIRE_FOLDER_SIZE];
-    char path[WIRE_PATH_SIZE], unfinished_path[WIRE_PATH_SIZE];
+    char shown[WIRE_PATH_SIZE], unfinished[WIRE_PATH_SIZE];
+} paths;
+
+static struct {
     struct wire_identity identity;
     struct segment_plan plan;
     uint32_t wanted[WIRE_SECTION_COUNT]; /* the most items that were asked for, here or before a fork */
@@ -43,12 +46,12 @@ static int create_file(size_t size, uint64_t limit)
 {
     if (size > limit)
         return -EFBIG;
-    wire_segment_path(file.path, file.folder, file.identity.pid, file.identity.began);
-    const size_t length = strlen(file.path);
-    memcpy(file.unfinished_path, file.path, length);
-    memcpy(file.unfinished_path + length, WIRE_UNFINISHED_SUFFIX, sizeof WIRE_UNFINISHED_SUFFIX);
+    wire_segment_path(paths.shown, paths.folder, file.identity.pid, file.identity.began);
+    const size_t length = strlen(paths.shown);
+    memcpy(paths.unfinished, paths.shown, length);
+    memcpy(paths.unfinished + length, WIRE_UNFINISHED_SUFFIX, sizeof WIRE_UNFINISHED_SUFFIX);
 
-    const int fd = os_open(file.unfinished_path, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW);
+    const int fd = os_open(paths.unfinished, O_RDWR | O_CREAT | O_EXCL | O_NOFOLLOW);
     if (fd < 0)
         return fd;
     int result = os_flock(fd, LOCK_SH);
@@ -89,7 +92,7 @@ void segment_expect_stacks(void)
 
 int segment_create(const char *folder, const struct wire_identity *identity)
 {
-    memcpy(file.folder, folder, strlen(folder) + 1);
+    memcpy(paths.folder, folder, strlen(folder) + 1);
     file.identity = *identity;
     file.removed = false;
     lock_after_fork(&file.growth);
@@ -120,7 +123,7 @@ int segment_create(const char *folder, const struct wire_identity *identity)
 
 int segment_show(void)
 {
-    const int result = os_rename(file.unfinished_path, file.path);
+    const int result = os_rename(paths.unfinished, paths.shown);
     if (result < 0)
         segment_discard();
     return -result;
@@ -128,7 +131,7 @@ int segment_show(void)
 
 void segment_discard(void)
 {
-    os_unlink(file.unfinished_path);
+    os_unlink(paths.unfinished);
 }
 
 /* A scope reads its group's switch before it checks that the tracker is on, so another thread may be about to read it.
@@ -261,7 +264,7 @@ void segment_retire(enum wire_state state)
     segment.header->state = state;
     /* Where seccomp keeps it from asking, the file stays for a run or the next sweep. */
     if (seccomp_allows_files() && !folder_run_collects(file.identity.run)) {
-        os_unlink(file.path);
+        os_unlink(paths.shown);
         file.removed = true;
     }
 }

@@ -384,7 +384,7 @@ END_TEST
 
 static uint32_t add_stack(const uint32_t *sites, uint32_t depth, bool cut)
 {
-    uint32_t nodes[WIRE_MAX_STACK_DEPTH];
+    struct stack_node nodes[WIRE_MAX_STACK_DEPTH];
     trace = (struct trace){.depth = depth, .cut = cut};
     memcpy(trace.sites, sites, depth * sizeof *sites);
     return stack_tree_add(&(struct stack_path){sites, nodes, depth, depth, cut});

@@ -5,6 +5,7 @@
 #include "tracker/heap/shadow_trim.h"
 #include "tracker/names.h"
 #include "tracker/unwind/stacks.h"
+#include "tracker/unwind/stack_tree.h"
 
 #include <llm/llm.h>
 #include <string.h>
@@ -93,15 +94,33 @@ static struct cached_account with_stack(uint32_t account, uint32_t stack)
 }
 
 /* A stack is cached under the complement of its id, which is no code address. */
-static struct cached_account look_up_stack(struct thread *thread, uint64_t key, uint32_t account,
-                                           const struct call_frame *caller)
+static struct cached_account look_up_in_cache(struct thread *thread, uint64_t key, uint32_t account, uint32_t stack)
 {
-    const uint32_t stack = stack_cache_stack(&thread->stack_cache, caller, &thread->unwinder);
     const struct cached_account *cached = account_cache_find(thread, key, ~(uintptr_t)stack);
     if (cached)
         return *cached;
     const struct cached_account found = with_stack(account, stack);
     return found.wants_stack ? remember(thread, key, ~(uintptr_t)stack, found) : found;
+}
+
+/* Most stacks have one account, and there are far more than a thread can cache. So a stack's note holds its first
+ * account, below the same account without the stack. */
+static struct cached_account look_up_stack(struct thread *thread, uint64_t key, uint32_t account,
+                                           const struct call_frame *caller)
+{
+    const uint32_t stack = stack_cache_stack(&thread->stack_cache, caller, &thread->unwinder);
+    if (UNLIKELY(stack == 0))
+        return (struct cached_account){.account = account};
+    _Atomic uint64_t *note = stack_tree_note(stack);
+    const uint64_t noted = atomic_load_explicit(note, memory_order_acquire);
+    if (LIKELY(noted >> 32 == account))
+        return (struct cached_account){.account = (uint32_t)noted, .wants_stack = true};
+    if (noted != 0)
+        return look_up_in_cache(thread, key, account, stack);
+    const struct cached_account found = with_stack(account, stack);
+    if (found.wants_stack)
+        atomic_store_explicit(note, (uint64_t)account << 32 | found.account, memory_order_release);
+    return found;
 }
 
 static uint32_t take_sample(struct thread *thread, struct block block, const struct call_frame *caller)

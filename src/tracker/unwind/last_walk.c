@@ -35,7 +35,8 @@ struct last_walk {
     bool path_is_cut;
     struct new_frame new_frames[LONGEST_WALK];
     struct kept_frame frames[ROOM + 1]; /* the last lies above every stack */
-    uint32_t sites[ROOM], nodes[ROOM];
+    uint32_t sites[ROOM];
+    struct stack_node nodes[ROOM];
 };
 
 void last_walk_forget(struct last_walk *last)
@@ -109,8 +110,9 @@ static inline struct walk walk_to_kept(struct last_walk *last, struct call_frame
 {
     struct stack_span span = climb_begin(&frame, unwinder);
     struct walk walk = {.met = last->first_to_meet};
+    struct site *site = NULL;
     while (!meets(last, &walk.met, &frame, walk.count, &span)) {
-        struct site *site = sites_find(frame.address);
+        site = sites_find_caller(site, frame.address);
         const struct step step = sites_step(site);
         last->new_frames[walk.count++] = (struct new_frame){frame, step, site->id};
         if (UNLIKELY(walk.count == DEPTH))

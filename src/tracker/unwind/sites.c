@@ -150,11 +150,14 @@ static struct known_module *find_or_add_module(const struct module *module)
     return found ? found : add_module(module, name_hash);
 }
 
+static bool is_at(const struct site *site, uintptr_t address)
+{
+    return site->address == address && atomic_load_explicit(&site->module->presence, memory_order_relaxed) == LOADED;
+}
+
 static bool matches(uint32_t id, const void *address)
 {
-    const struct site *site = site_at(id);
-    return site->address == *(const uintptr_t *)address &&
-           atomic_load_explicit(&site->module->presence, memory_order_relaxed) == LOADED;
+    return is_at(site_at(id), *(const uintptr_t *)address);
 }
 
 static uint32_t find(uintptr_t address)
@@ -232,6 +235,20 @@ struct site *sites_find(uintptr_t return_address)
 {
     const uint32_t id = find(return_address);
     return LIKELY(id != 0) ? site_at(id) : add(return_address);
+}
+
+/* Most functions have one caller, and then the index, which misses the processor's cache, is not needed. */
+struct site *sites_find_caller(struct site *callee, uintptr_t return_address)
+{
+    if (!callee)
+        return sites_find(return_address);
+    struct site *first = atomic_load_explicit(&callee->first_caller, memory_order_acquire);
+    if (first && is_at(first, return_address))
+        return first;
+    struct site *caller = sites_find(return_address);
+    if (!first && caller->id != 0)
+        atomic_store_explicit(&callee->first_caller, caller, memory_order_release);
+    return caller;
 }
 
 /* Only on demand, since reading a module's tables makes their pages resident. The module is looked up afresh, in case

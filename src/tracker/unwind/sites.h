@@ -15,10 +15,14 @@ struct site {
     bool in_runtime; /* libc, the C++ runtime, the allocator or libllm: it allocates for its caller */
     struct known_module *module;
     _Atomic struct step step;
+    struct site *_Atomic first_caller;
     struct frame_rules rules; /* filled before the step is released */
 };
 
 struct site *sites_find(uintptr_t return_address);
+
+/* The same, for the caller of that site's function. `callee` may be NULL. */
+struct site *sites_find_caller(struct site *callee, uintptr_t return_address);
 
 struct step sites_read_step(struct site *site);
 

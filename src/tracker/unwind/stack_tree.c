@@ -3,7 +3,7 @@
  *     WIRE_FRAME_LINK + its id, the sites that it shares with no earlier stack, WIRE_FRAME_LINK + the node above them
  *
  * A node is the index of its site's word. Most nodes have one child, which is the word before. Only the top of a branch
- * needs the index, where its key is the last two words. */
+ * needs the index, where its key is the last two words, under the hash of all its callers. */
 #include "tracker/unwind/stack_tree.h"
 
 #include "base/hash.h"
@@ -21,8 +21,8 @@ enum { ROOT_WHOLE = INT32_MAX - 1, ROOT_CUT };
 
 static struct {
     struct lock lock;
-    struct chunked_array words, stacks; /* stack 0 is left empty */
-    struct index branches;              /* gives the word before the link */
+    struct chunked_array words, stacks, notes; /* stack 0 is left empty */
+    struct index branches;                     /* gives the word before the link */
     _Atomic uint32_t word_count, last_stack;
 } tree;
 
@@ -36,6 +36,11 @@ static struct wire_stack *stack_at(uint32_t id)
     return chunked_array_item(&tree.stacks, sizeof(struct wire_stack), id);
 }
 
+_Atomic uint64_t *stack_tree_note(uint32_t id)
+{
+    return chunked_array_item(&tree.notes, sizeof(uint64_t), id);
+}
+
 static bool holds(uint32_t index, uint32_t child)
 {
     return child == END ? *word_at(index) >= END : *word_at(index) == child;
@@ -43,11 +48,12 @@ static bool holds(uint32_t index, uint32_t child)
 
 struct edge {
     uint32_t parent, child;
+    uint32_t hash;
 };
 
-static uint32_t hash_of(struct edge edge)
+static uint32_t hash_on(uint32_t hash, uint32_t child)
 {
-    return hash_word(edge.child * UINT64_C(0xff51afd7ed558ccd) + edge.parent);
+    return hash_word((uint64_t)child << 32 | hash);
 }
 
 static bool matches(uint32_t top, const void *key)
@@ -61,25 +67,44 @@ static inline uint32_t descend(struct edge edge)
 {
     if (edge.parent < ROOT_WHOLE && holds(edge.parent - 1, edge.child))
         return edge.parent - 1;
-    return index_find(&tree.branches, hash_of(edge), matches, &edge);
+    return index_find(&tree.branches, edge.hash, matches, &edge);
+}
+
+static inline struct stack_node last_known(const struct stack_path *path)
+{
+    const uint32_t root = path->cut ? ROOT_CUT : ROOT_WHOLE;
+    return path->unknown < path->depth ? path->nodes[path->unknown] : (struct stack_node){root, root};
 }
 
 static inline struct edge next_edge(const struct stack_path *path)
 {
-    const uint32_t root = path->cut ? ROOT_CUT : ROOT_WHOLE;
-    return (struct edge){.parent = path->unknown < path->depth ? path->nodes[path->unknown] : root,
-                         .child = path->unknown > 0 ? path->sites[path->unknown - 1] : END};
+    const struct stack_node parent = last_known(path);
+    const uint32_t child = path->unknown > 0 ? path->sites[path->unknown - 1] : END;
+    return (struct edge){parent.index, child, hash_on(parent.hash, child)};
+}
+
+/* A hash needs no node, so the index can be fetched for all the steps at once. */
+static void look_ahead(struct stack_path *path)
+{
+    const struct index_table *table = atomic_load_explicit(&tree.branches.table, memory_order_acquire);
+    uint32_t hash = last_known(path).hash;
+    for (uint32_t i = path->unknown; i-- > 0;) {
+        hash = path->nodes[i].hash = hash_on(hash, path->sites[i]);
+        if (table)
+            __builtin_prefetch(&table->slots[hash & table->mask]);
+    }
 }
 
 uint32_t stack_tree_find(struct stack_path *path)
 {
-    uint32_t node = next_edge(path).parent;
-    for (uint32_t unknown = path->unknown; unknown > 0; path->unknown = --unknown) {
-        if ((node = descend((struct edge){node, path->sites[unknown - 1]})) == 0)
+    look_ahead(path);
+    uint32_t node = last_known(path).index;
+    for (uint32_t i = path->unknown; i-- > 0; path->unknown = i) {
+        if ((node = descend((struct edge){node, path->sites[i], path->nodes[i].hash})) == 0)
             return 0;
-        path->nodes[unknown - 1] = node;
+        path->nodes[i].index = node;
     }
-    node = descend((struct edge){node, END});
+    node = descend(next_edge(path));
     return node != 0 ? *word_at(node) - END : 0;
 }
 
@@ -90,7 +115,7 @@ static bool reserve(uint32_t id, uint32_t first, uint32_t end)
            chunked_array_reserve(&tree.words, sizeof(uint32_t), first, WIRE_PART_TABLES) &&
            chunked_array_reserve(&tree.words, sizeof(uint32_t), end - 1, WIRE_PART_TABLES) &&
            chunked_array_reserve(&tree.stacks, sizeof(struct wire_stack), id, WIRE_PART_TABLES) &&
-           index_reserve(&tree.branches);
+           chunked_array_reserve(&tree.notes, sizeof(uint64_t), id, WIRE_PART_TABLES) && index_reserve(&tree.branches);
 }
 
 static bool mirror_words(uint32_t first, uint32_t end)
@@ -117,7 +142,7 @@ static uint32_t add_branch(struct stack_path *path)
     *word_at(start) = END + id;
     for (uint32_t i = 0; i < path->unknown; i++) {
         *word_at(first + i) = path->sites[i];
-        path->nodes[i] = first + i;
+        path->nodes[i].index = first + i;
     }
     *word_at(link) = WIRE_FRAME_LINK + edge.parent;
     path->unknown = 0;
@@ -127,7 +152,7 @@ static uint32_t add_branch(struct stack_path *path)
     *stack_at(id) = (struct wire_stack){first, (uint16_t)path->depth, path->cut ? WIRE_STACK_IS_CUT : 0};
     tree.last_stack = id;
     segment_append(WIRE_STACKS, id, stack_at(id), 1);
-    index_add(&tree.branches, hash_of(edge), link - 1);
+    index_add(&tree.branches, edge.hash, link - 1);
     return id;
 }
 

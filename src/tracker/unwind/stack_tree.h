@@ -5,11 +5,17 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdatomic.h>
+
+struct stack_node {
+    uint32_t index;
+    uint32_t hash; /* of the sites from the root to here */
+};
 
 /* A stack, and as much of its way through the tree as is known. */
 struct stack_path {
     const uint32_t *sites; /* innermost first */
-    uint32_t *nodes;       /* of each site; a search fills them in */
+    struct stack_node *nodes;       /* of each site; a search fills them in */
     uint32_t depth;
     uint32_t unknown; /* how many of the innermost have no node yet */
     bool cut;
@@ -20,6 +26,9 @@ uint32_t stack_tree_find(struct stack_path *path);
 
 /* 0, with a loss counted, if there is no room for it. */
 uint32_t stack_tree_add(struct stack_path *path);
+
+/* A word that goes with a stack other than 0, for the caller to use. It starts as 0. */
+_Atomic uint64_t *stack_tree_note(uint32_t id);
 
 /* Brings a new segment up to date. */
 bool stack_tree_publish(void);

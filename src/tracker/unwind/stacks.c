@@ -16,7 +16,7 @@ static _Atomic uint32_t not_whole;
 static uint32_t record(const struct call_frame *caller, struct unwinder *unwinder, bool whole)
 {
     struct trace trace;
-    uint32_t nodes[WIRE_MAX_STACK_DEPTH];
+    struct stack_node nodes[WIRE_MAX_STACK_DEPTH];
     unwind_trace(caller, unwinder, &trace);
     struct stack_path path = {trace.sites, nodes, trace.depth, trace.depth, trace.cut};
     uint32_t id = stack_tree_find(&path);

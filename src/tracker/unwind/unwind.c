@@ -23,7 +23,7 @@ const struct site *unwind_to_program(const struct call_frame *caller, struct unw
         in_chain &= step.base == STEP_FROM_FP && step.size == FRAME_RECORD_SIZE;
         if ((step.base == STEP_FROM_SP || in_chain) && count < MAX_SKIP_FRAMES_TO_LEARN)
             skip_frames[count++] = (struct skip_frame){before.address, (uint32_t)(frame.sp - before.sp), in_chain};
-        site = sites_find(frame.address);
+        site = sites_find_caller(site, frame.address);
     }
     /* Only a walk that has arrived in a module shows that its steps are sound. */
     for (size_t i = 0; unwinder && site->id != 0 && i < count; i++)
@@ -34,10 +34,11 @@ const struct site *unwind_to_program(const struct call_frame *caller, struct unw
 void unwind_trace(const struct call_frame *caller, struct unwinder *unwinder, struct trace *trace)
 {
     struct call_frame frame = *caller;
+    struct site *site = NULL;
     struct step step;
     struct stack_span span = climb_begin(&frame, unwinder);
     for (trace->depth = 0;;) {
-        struct site *site = sites_find(frame.address);
+        site = sites_find_caller(site, frame.address);
         trace->sites[trace->depth++] = site->id;
         step = sites_step(site);
         if (trace->depth == WIRE_MAX_STACK_DEPTH || !climb(&frame, site, step, &span))

@@ -322,7 +322,9 @@ void tracker_after_fork(void)
     if (tracker_has_started() && tracker_state_page.state != TRACKER_OFF) {
         tracker_state_page.state = TRACKER_UNSET;
         tracker.forked = os_pid();
-        if (ranges_are_interrupted()) /* that call must not go on in the parent's segment */
+        ranges_after_fork(); /* a mapping's hook that a handler has interrupted must not go on in the parent's segment
+                              */
+        if (ranges_are_interrupted())
             tracker_wake_child();
     } else {
         tracker_state_page.state = TRACKER_OFF;

@@ -31,6 +31,15 @@ test_recorded_stacks_make_functions_exact() {
     expect_functions_add_up
 }
 
+test_a_quarter_of_a_million_stacks_are_all_kept() {
+    need cc
+    cc -O0 -o maze "$probes/maze.c"
+    save a.llm --stacks '*' ./maze
+    look a.llm
+    expect_exact .sets.Functions east $((8 << 17))
+    expect_equal "$(llmtop stacks a.llm | grep -c ';main;turn;.* 8$')" $((1 << 18)) "stacks"
+}
+
 test_blocks_from_before_and_after_the_stacks_stand_apart() {
     start_shop
     tell_each medium small direct

@@ -15,6 +15,11 @@ test_a_jump_leaves_no_lock_held() {
     expect_losses '{}'
 }
 
+test_a_child_of_a_handler_leaves_its_parents_mappings_alone() {
+    observe interrupted fork_while_mapping
+    expect_figure '.platform | [.Kept.reserved, .Untagged.reserved // 0]' "[$((4 * MIB)),0]"
+}
+
 is_listed() {
     grep -Eq "^ *$probe +live .* interrupted$" <<<"$(llmtop list 2>&1)"
 }

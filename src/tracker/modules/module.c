@@ -30,16 +30,6 @@ static struct module describe(const struct dl_phdr_info *info)
 
 #ifdef DLFO_STRUCT_HAS_EH_DBASE /* glibc 2.35 and later */
 
-#include <gnu/lib-names.h>
-
-/* A program may hide a plug-in's first page. It leaves that of libc alone, where most sites of a small program lie. */
-static bool header_is_readable(const void *header, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    const struct module named = {.file = slash ? slash + 1 : path};
-    return strcmp(named.file, LIBC_SO) == 0 || module_is_loader(&named) || os_is_readable(header);
-}
-
 /* A library's first page begins with its ELF header. The executable may be found in pieces, but the kernel knows it. */
 static struct module find(const void *address)
 {
@@ -53,7 +43,7 @@ static struct module find(const void *address)
     if (!*info.dlpi_name) {
         info.dlpi_phdr = (void *)getauxval(AT_PHDR);
         info.dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM);
-    } else if (header_is_readable(header, info.dlpi_name) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
+    } else if (os_is_readable(header) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
                header->e_phoff + header->e_phnum * sizeof *info.dlpi_phdr <= os_page_size()) {
         info.dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
         info.dlpi_phnum = header->e_phnum;

@@ -125,6 +125,46 @@ static void signal_during_first_wait(void)
     }
 }
 
+static int release[2];
+static volatile sig_atomic_t forks, is_child;
+
+/* The child goes on with what was interrupted only once its parent has finished. No hook sees it wait. */
+static void fork_and_wait(int signal)
+{
+    (void)signal;
+    char byte;
+    if (is_child)
+        return;
+    forks++;
+    is_child = fork() == 0;
+    CHECK(!is_child || syscall(SYS_read, release[0], &byte, 1) == 1);
+}
+
+static void *map_a_mib(void)
+{
+    return mmap(NULL, MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* Kept: 4 MiB of address space, in the slots that the children were about to write. */
+static void fork_while_mapping(void)
+{
+    enum { CHILDREN = 100 };
+    CHECK(pipe(release) == 0 && sigaction(SIGALRM, &(struct sigaction){.sa_handler = fork_and_wait}, NULL) == 0);
+    for (int round = 0, armed = 0; forks < CHILDREN && !is_child; round++) {
+        if (round > 0 && armed == forks && armed < CHILDREN)
+            CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 50 + armed++}, NULL) == 0);
+        munmap(map_a_mib(), MIB);
+    }
+    if (is_child)
+        _exit(0);
+    LLM_PLATFORM_SCOPE(llm_tag_register("Kept", NULL));
+    for (int i = 0; i < 4; i++)
+        map_a_mib();
+    CHECK(write(release[1], (char[CHILDREN]){0}, CHILDREN) == CHILDREN);
+    for (int i = 0, status; i < CHILDREN; i++)
+        CHECK(wait(&status) > 0 && status == 0);
+}
+
 static void child_exits_at_once(void)
 {
     hold(100);
@@ -135,14 +175,10 @@ static void child_exits_at_once(void)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {SCENARIO(jump_out_of_free),
-                                                SCENARIO(jump_out_of_locks),
-                                                SCENARIO(idle_daemon),
-                                                SCENARIO(idle_reader),
-                                                SCENARIO(signal_during_first_wait),
-                                                SCENARIO(idle_worker),
-                                                SCENARIO(child_exits_at_once),
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(jump_out_of_free),   SCENARIO(jump_out_of_locks),        SCENARIO(idle_daemon),
+        SCENARIO(idle_reader),        SCENARIO(signal_during_first_wait), SCENARIO(idle_worker),
+        SCENARIO(fork_while_mapping), SCENARIO(child_exits_at_once),      {0}};
     (void)count;
     return probe_main(scenarios, arguments);
 }

@@ -137,11 +137,12 @@ static NEVER_INLINE bool take_away(uint64_t turn, bool is_own)
 static NEVER_INLINE bool ends_in_time(uint64_t turn)
 {
     const uint64_t stamp = ranges.stamp;
+    _Atomic uint32_t never_woken = 0;
     for (int tries = 0; tries < SPINS + NAPS; tries++) {
         if (ranges.turn != turn || ranges.stamp != stamp)
             return true;
         if (tries >= SPINS)
-            os_wait(&(_Atomic uint32_t){0}, 0, NAP);
+            os_wait(&never_woken, 0, NAP);
     }
     return false;
 }

@@ -16,8 +16,7 @@ bool climb_extend_span(struct stack_span *span, uintptr_t lowest, uintptr_t end)
     return true;
 }
 
-bool climb_by_rules(struct call_frame *frame, const struct frame_rules *rules,
-                                        struct stack_span *span)
+bool climb_by_rules(struct call_frame *frame, const struct frame_rules *rules, struct stack_span *span)
 {
     if (!registers_climb(frame, rules, span))
         return false;

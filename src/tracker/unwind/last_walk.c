@@ -135,7 +135,7 @@ static inline void keep_new_frames(struct last_walk *last, struct walk walk)
     last->first_to_meet = walk.met;
     for (uint32_t i = walk.count; i-- > 0;) {
         const struct new_frame *frame = &last->new_frames[i];
-        const int16_t callers_fp = fp_counts ? frame->step.saved_fp : 0;
+        const int16_t callers_fp = (int16_t)(fp_counts ? frame->step.saved_fp : 0);
         fp_counts = frame->step.base == STEP_FROM_FP || (fp_counts && frame->step.saved_fp == 0);
         last->frames[innermost + i] = (struct kept_frame){frame->at, callers_fp, fp_counts};
         last->sites[innermost + i] = frame->site;

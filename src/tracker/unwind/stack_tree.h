@@ -3,9 +3,9 @@
 #ifndef TRACKER_UNWIND_STACK_TREE_H
 #define TRACKER_UNWIND_STACK_TREE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdatomic.h>
 
 struct stack_node {
     uint32_t index;
@@ -14,8 +14,8 @@ struct stack_node {
 
 /* A stack, and as much of its way through the tree as is known. */
 struct stack_path {
-    const uint32_t *sites; /* innermost first */
-    struct stack_node *nodes;       /* of each site; a search fills them in */
+    const uint32_t *sites;    /* innermost first */
+    struct stack_node *nodes; /* of each site; a search fills them in */
     uint32_t depth;
     uint32_t unknown; /* how many of the innermost have no node yet */
     bool cut;

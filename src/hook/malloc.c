@@ -44,7 +44,7 @@ static NEVER_INLINE void *resize_slowly(void *block, size_t size, uintptr_t call
 static NEVER_INLINE void *resize_large(void *block, size_t size, uintptr_t caller, uintptr_t sp, uintptr_t fp)
 {
     struct large_record old;
-    if (UNLIKELY(!large_try_to_find(block, &old)))
+    if (UNLIKELY(segment.is_parents) || UNLIKELY(!large_try_to_find(block, &old))) /* see backlog.h */
         return resize_slowly(block, size, caller, sp, fp);
     const bool had_mapping = allocator_has_own_mapping(block);
     if (had_mapping && UNLIKELY(!allocator_keeps_mapping(block, size)))

@@ -6,6 +6,7 @@
 #include "tracker/frames/stats.h"
 #include "tracker/heap/accounts.h"
 #include "tracker/heap/allocator.h"
+#include "tracker/heap/backlog.h"
 #include "tracker/heap/heap.h"
 #include "tracker/heap/heap_addresses.h"
 #include "tracker/heap/inherited.h"
@@ -146,6 +147,8 @@ static void forget_other_threads(void)
 static bool init_child(void)
 {
     const struct segment parents = segment;
+    if (segment.is_parents)
+        backlog_count();
     forget_other_threads();
     tracker.forked = 0;
     tracker.is_child = true;
@@ -311,6 +314,7 @@ void tracker_before_fork(void)
 {
     if (tracker_try_to_enter()) {
         inherited_save();
+        backlog_prepare();
         tracker_leave();
     }
 }

@@ -22,6 +22,24 @@ test_a_child_that_waits_is_listed_with_what_it_has_done_so_far() {
     expect_child 70 1
 }
 
+test_calls_that_were_only_noted_are_counted_when_a_child_waits() {
+    start waits_with_a_backlog
+    wait_until look
+    expect_child 70 1
+}
+
+test_they_pass_to_its_child() {
+    start forks_with_a_backlog
+    wait_until look
+    expect_child 100 2
+}
+
+test_a_noted_block_is_resized_as_itself_where_the_parent_had_another() {
+    start reuses_an_address
+    wait_until look
+    expect_child 70 1
+}
+
 test_a_child_that_grows_is_exact_after_sigkill() {
     start grows_and_is_killed
     wait_until has_ended "$probe"

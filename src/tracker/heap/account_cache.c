@@ -4,8 +4,8 @@
 #include "tracker/heap/gauges.h"
 #include "tracker/heap/shadow_trim.h"
 #include "tracker/names.h"
-#include "tracker/unwind/stacks.h"
 #include "tracker/unwind/stack_tree.h"
+#include "tracker/unwind/stacks.h"
 
 #include <llm/llm.h>
 #include <string.h>
@@ -169,6 +169,11 @@ struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size,
     struct block block = block_for(found, size);
     block.sample = take_sample(thread, block, caller);
     return block;
+}
+
+uint32_t charge_site(uint64_t context, uintptr_t return_address)
+{
+    return look_up(context, 0, sites_find(return_address)->id, 0, WIRE_ID_OUTSIDE).account;
 }
 
 uint32_t charge_external(uint32_t tag)

@@ -58,6 +58,9 @@ ALWAYS_INLINE const struct cached_account *account_cache_try(struct thread *thre
  * or NULL. A pause of LLM_KIND_MALLOC applies. */
 struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size, const struct call_frame *caller);
 
+/* For an earlier call from outside the runtime, made while no tag set was on and no stack was wanted. */
+uint32_t charge_site(uint64_t context, uintptr_t return_address);
+
 uint32_t charge_external(uint32_t tag);
 uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct call_frame *caller);
 

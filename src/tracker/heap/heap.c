@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "tracker/heap/allocator.h"
+#include "tracker/heap/backlog.h"
 #include "tracker/heap/inherited.h"
 #include "tracker/heap/shadow_trim.h"
 #include "tracker/segment/losses.h"
@@ -113,6 +114,8 @@ ALWAYS_INLINE void note_place(const void *address, size_t size, bool was_slow)
 
 void heap_add_slowly(const void *address, size_t size, const struct call_frame *caller)
 {
+    if (UNLIKELY(segment.is_parents) && backlog_add(address, size, caller->address))
+        return;
     struct thread *thread = thread_for_allocation();
     const struct block block = charge(thread, size, caller);
     const bool was_slow = !keep(thread, (uintptr_t)address, block) || count(thread, block, change_of_allocation(size));
@@ -138,6 +141,8 @@ ALWAYS_INLINE bool remove_block(const void *address)
 
 void heap_remove_slowly(const void *address)
 {
+    if (UNLIKELY(segment.is_parents) && backlog_remove(address))
+        return;
     if (UNLIKELY(!remove_block(address)))
         losses_count(WIRE_LOSS_UNKNOWN_FREES);
 }
@@ -157,6 +162,8 @@ void heap_restore(const void *address, struct bucket removed)
 struct block heap_begin_resize(const void *address)
 {
     struct block block;
+    if (UNLIKELY(segment.is_parents))
+        backlog_count();
     if (!take(self.thread, address, &block))
         return (struct block){0};
     if (allocator_has_own_mapping(address))

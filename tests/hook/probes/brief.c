@@ -2,23 +2,28 @@
 #include "../cases/case.h"
 
 #include <fcntl.h>
-#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 
 enum { BLOCKS = 1000, SIZE = 300, WORKERS = 24 };
 enum exit_status { NOT_BRIEF = 7, SHOW_PARENT };
 
 static void *blocks[BLOCKS];
 
-/* It allocates, so ask last. */
+/* It neither allocates nor calls a hook that could make the segment. */
 static bool has_segment(void)
 {
-    char pattern[512];
-    glob_t found;
-    snprintf(pattern, sizeof pattern, "%s/%d-*", getenv("LLM_DIR"), getpid());
-    LLM_SCOPE_PAUSE(LLM_KIND_MALLOC);
-    return glob(pattern, 0, NULL, &found) == 0;
+    static char maps[1 << 16];
+    char name[32];
+    size_t size = 0;
+    const int fd = open("/proc/self/maps", O_RDONLY);
+    for (long got; (got = syscall(SYS_read, fd, maps + size, sizeof maps - 1 - size)) > 0;)
+        size += (size_t)got;
+    close(fd);
+    maps[size] = '\0';
+    snprintf(name, sizeof name, "/%d-", getpid());
+    return strstr(maps, name) != NULL;
 }
 
 /* Parent: 300,000 bytes in 1,000 blocks, and 1 MiB in one more. */
@@ -32,8 +37,20 @@ static void fill_heap(void)
 
 static llm_tag child_tag;
 
-/* Leaves 990 of the parent's small blocks, and 70 bytes in one block under Child. */
-static void work(void)
+static void *spare;
+
+/* Each of these leaves 990 of the parent's small blocks, and 70 bytes in one block under Child. This one's calls are
+ * only noted until something else comes. */
+static void work_without_resizing(void)
+{
+    for (size_t i = 0; i < 10; i++)
+        free(blocks[i]);
+    LLM_SCOPE(child_tag);
+    free(hold(5000));
+    hold(70);
+}
+
+static void work_and_resize(void)
 {
     for (size_t i = 0; i < 10; i++)
         free(blocks[i]);
@@ -41,6 +58,19 @@ static void work(void)
     free(hold(5000));
     CHECK(realloc(hold(7), 70));
 }
+
+static void resize_where_the_parent_had_a_block(void)
+{
+    const uintptr_t address = (uintptr_t)spare;
+    free(spare);
+    LLM_SCOPE(child_tag);
+    void *block = hold(2000);
+    CHECK((uintptr_t)block == address && realloc(block, 70));
+    for (size_t i = 0; i < 10; i++)
+        free(blocks[i]);
+}
+
+static void (*work)(void) = work_and_resize;
 
 /* Returns in a child that is brief and has done its work. A busy machine may keep any child too long for that. */
 static void fork_until_brief(void)
@@ -69,6 +99,22 @@ static void fork_until_brief(void)
 
 static void waits(void)
 {
+    fork_until_brief();
+}
+
+static void waits_with_a_backlog(void)
+{
+    work = work_without_resizing;
+    fork_until_brief();
+}
+
+/* A large block is sampled unless many come quickly, and only one that is not has a fast path. */
+static void reuses_an_address(void)
+{
+    for (int i = 0; i < 100000; i++)
+        free(hold(2000));
+    spare = hold(2000);
+    work = resize_where_the_parent_had_a_block;
     fork_until_brief();
 }
 
@@ -134,6 +180,12 @@ static void forks_again(void)
     allocate(NULL);
 }
 
+static void forks_with_a_backlog(void)
+{
+    work = work_without_resizing;
+    forks_again();
+}
+
 static void ends(void)
 {
     fork_until_brief();
@@ -165,6 +217,9 @@ int main(int count, char **arguments)
                                                 SCENARIO(lives_on),
                                                 SCENARIO(starts_a_thread),
                                                 SCENARIO(forks_again),
+                                                SCENARIO(waits_with_a_backlog),
+                                                SCENARIO(forks_with_a_backlog),
+                                                SCENARIO(reuses_an_address),
                                                 SCENARIO(ends),
                                                 SCENARIO(pool),
                                                 {0}};

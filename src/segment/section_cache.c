@@ -68,6 +68,9 @@ static const struct section_rule *rule_of(enum wire_section_id id)
         [WIRE_HITCH_RING] = {.item_size = 1, .alignment = 1},
         [WIRE_WORLD_RING] = {.item_size = 1, .alignment = 1},
         [WIRE_SYMBOLS] = {.item_size = 1, .alignment = 1, .immutable = true},
+        [WIRE_CODE_GAUGES] = {.item_size = sizeof(struct wire_code_gauge), .alignment = 8},
+        [WIRE_LISTED_BLOCKS] = {.item_size = sizeof(struct wire_listed_block), .alignment = 8},
+        [WIRE_ACCOUNT_RING] = {.item_size = 1, .alignment = 1},
         [WIRE_HEAP_ADDRESSES] = {.item_size = sizeof(uint64_t), .alignment = 8, .immutable = true},
     };
     return &rules[id > WIRE_SET_SECTION && id < WIRE_SET_SECTION + WIRE_SET_COUNT ? WIRE_SET_SECTION : id];

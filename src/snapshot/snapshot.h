@@ -49,11 +49,13 @@ struct row {
     const char *summary; /* of a heap tag in the Default group; else NULL */
     int64_t bytes;       /* like the next three, with the children's */
     int64_t peak, blocks;
-    int64_t reserved;  /* address space, for mappings */
-    int64_t allocated; /* an estimate of the bytes that were ever allocated, for a rate; heap rows alone have it */
-    int64_t error;     /* of an estimate's bytes, where it is known: one standard deviation */
-    struct gap gap;    /* set by gaps_mark_rows */
-    uint32_t parent;   /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
+    int64_t reserved;    /* address space, for mappings */
+    int64_t allocated;   /* an estimate of the bytes that were ever allocated, for a rate; heap rows alone have it */
+    int64_t allocations; /* calls that have ever allocated for a heap row; exact where `bytes` is */
+    int64_t resident;    /* of a heap row's bytes. Large blocks are measured, and small ones count in full */
+    int64_t error;       /* of an estimate's bytes, where it is known: one standard deviation */
+    struct gap gap;      /* set by gaps_mark_rows */
+    uint32_t parent;     /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
     enum row_kind kind;
     enum builtin_row builtin;
     bool estimate;
@@ -86,6 +88,13 @@ struct site_usage {
     int64_t bytes;      /* of a mapping, the resident ones, which may be UNAVAILABLE */
     int64_t blocks, reserved;
     int64_t allocated, variance;
+    int64_t allocations; /* if the snapshot has_allocations; in an estimate, what its samples stand for */
+    int64_t untouched;   /* if it has_resident: the bytes that are not; in an estimate, those of its sampled blocks */
+
+    /* The host keeps a true peak for each function, as its unwind table bounds it. Usages with the same id share that
+     * peak. Both are 0 where there is none. */
+    uint32_t function_gauge;
+    int64_t function_peak;
 };
 
 /* The same by function, after wrappers, estimates and rules. A tag's usages add up to its own bytes and blocks. */
@@ -97,6 +106,7 @@ struct function_usage {
     const char *module, *function; /* as in their sets */
     uint32_t stack;                /* for source_stack; 0 if only the function is known */
     int64_t bytes, blocks, reserved;
+    int64_t allocations, resident; /* as in a row */
     int64_t error; /* one standard deviation; not 0 either where the function is exact and the stack is a sample */
 };
 
@@ -120,12 +130,14 @@ struct snapshot {
     int32_t pid;
     enum process_state state;
     const char *program, *allocator;
-    int64_t started;        /* when tracking began; without the tracker, when the process did */
-    int64_t time;           /* of the heap's values */
-    int64_t measured;       /* of the newest reading of resident memory; UNAVAILABLE if there is none */
-    int64_t frames;         /* calls of llm_frame so far; UNAVAILABLE without the tracker */
-    bool stopped;           /* it is dead because the user had llmtop end it */
-    bool ends_frame;        /* a past snapshot that llm_frame sampled */
+    int64_t started;                    /* when tracking began; without the tracker, when the process did */
+    int64_t time;                       /* of the heap's values */
+    int64_t measured;                   /* of the newest reading of resident memory; UNAVAILABLE if there is none */
+    int64_t frames;                     /* calls of llm_frame so far; UNAVAILABLE without the tracker */
+    bool stopped;                       /* it is dead because the user had llmtop end it */
+    bool is_peak;                       /* the instant of the heap's peak, from source_peak */
+    bool has_allocations, has_resident; /* its heap rows and site usages have those values */
+    bool ends_frame;                    /* a past snapshot that llm_frame sampled */
     bool staleness_applied; /* so no RSS value is older than the snapshot, unless it is marked as an estimate */
     bool peaks_sampled; /* the heap's peaks are only the highest of a file's rows, so a spike between two is missed */
     bool from_csv;      /* so the program's name and its state are stand-ins */
@@ -181,6 +193,8 @@ static inline struct row *snapshot_add_row_as(struct snapshot *snapshot, enum gr
                         .blocks = UNAVAILABLE,
                         .reserved = UNAVAILABLE,
                         .allocated = UNAVAILABLE,
+                        .allocations = UNAVAILABLE,
+                        .resident = UNAVAILABLE,
                         .error = UNAVAILABLE};
     return row;
 }

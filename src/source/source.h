@@ -43,6 +43,11 @@ bool source_now(struct source *source, struct snapshot *snapshot, struct error *
 /* The same with no functions and no rules, so that no symbol is loaded. */
 bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct error *error);
 
+/* The instant of the heap's peak so far, with its tags, sets, functions and stacks, and `is_peak` set. Its state is the
+ * one that source_now gives. A file that did not keep the peak gives its highest sample, which warns of that. It does
+ * not move this handle in the past. READ_END for a target without a heap. */
+enum read_result source_peak(struct source *source, struct snapshot *snapshot, struct error *error);
+
 /* The last snapshot of the program that an exec has replaced, without site usages or tables, if this handle had read
  * that program but not its end. It is given once, and is older than anything else that is still to come. */
 bool source_take_replaced(struct source *source, struct snapshot *snapshot);

@@ -10,6 +10,7 @@
 #include "tracker/heap/heap.h"
 #include "tracker/heap/heap_addresses.h"
 #include "tracker/heap/inherited.h"
+#include "tracker/heap/listed_blocks.h"
 #include "tracker/heap/manual_allocs.h"
 #include "tracker/heap/shadow_trim.h"
 #include "tracker/modules/link_map.h"
@@ -85,7 +86,7 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
     if (problem)
         return problem;
     if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish() || !cycles_publish() ||
-        !worlds_publish() || !heap_addresses_publish()) {
+        !worlds_publish() || !heap_addresses_publish() || !listed_blocks_publish()) {
         segment_discard();
         return ENOSPC;
     }
@@ -127,6 +128,7 @@ static void forget_other_threads(void)
     accounts_after_fork();
     buckets_after_fork();
     leases_after_fork();
+    listed_blocks_after_fork();
     shadow_trim_after_fork();
     android_after_fork();
     link_map_after_fork();

@@ -178,8 +178,31 @@ struct wire_account {
 
     /* The first change after a new peak of the heap keeps the values from before it here. So if peak_number is not the
      * header's, the account still is as it was at the peak. */
-    _Atomic uint64_t peak_number;
     _Atomic int64_t bytes_at_peak, blocks_at_peak;
+    _Atomic uint32_t peak_number;
+    union {
+        _Atomic float variance_at_peak; /* of an estimate */
+        uint32_t function;              /* of heap blocks: an id in CODE_GAUGES, or 0 */
+    };
+};
+
+/* The heap blocks of all call sites in one function, by the module's unwind table, or in one module. Gauge 0 is never
+ * used. A site in no module, or past the table's room, has none; then those of its module are too low. */
+struct wire_code_gauge {
+    _Atomic int64_t total, peak;
+    uint32_t module;
+    uint32_t parent; /* of a function, its module's gauge; 0 in that one */
+};
+
+/* A live heap block of WIRE_LISTED_SIZE bytes or more, so that readers can measure how much of it is resident. Slots
+ * are in no order, and one with the address 0 is free. The address is written last and cleared first. Left out are
+ * blocks that come and go under a lease, those that grow in small steps, and those past the table's room. */
+enum { WIRE_LISTED_SIZE = 256 << 10 };
+
+struct wire_listed_block {
+    _Atomic uint64_t address, size;
+    _Atomic uint32_t account;
+    _Atomic uint32_t estimate; /* the account of its sampled stack, or 0 */
 };
 
 /* A change of one account. */
@@ -307,6 +330,9 @@ enum wire_section_id {
     WIRE_WORLD_RING,
     WIRE_HEAP_ADDRESSES, /* uint64_t */
     WIRE_SYMBOLS,        /* bytes: see struct wire_site */
+    WIRE_CODE_GAUGES,    /* struct wire_code_gauge */
+    WIRE_LISTED_BLOCKS,  /* struct wire_listed_block */
+    WIRE_ACCOUNT_RING,   /* bytes: see ring.h */
     WIRE_SECTION_COUNT,
 };
 
@@ -371,9 +397,10 @@ struct wire_header {
     uint32_t stopped;         /* by `llmtop run`, at the user's wish */
     uint64_t outer_namespace; /* of a reader outside the process's PID namespace, noted for after its end */
     int32_t outer_pid;        /* the PID there */
-    uint32_t spare[41];
-    struct wire_rss rss; /* the host's latest reading; all 0 before the first */
-    int64_t found_dead;  /* clock_wall() when another process first saw that this one had died, or 0; see folder.h */
+    uint32_t spare[31];
+    struct wire_rss rss_near_peak; /* the latest of the host's readings with the largest heap */
+    struct wire_rss rss;           /* the host's latest reading; all 0 before the first */
+    int64_t found_dead; /* clock_wall() when another process first saw that this one had died, or 0; see folder.h */
 
     struct wire_control control;
 
@@ -381,7 +408,7 @@ struct wire_header {
     _Atomic uint64_t frames;
     struct wire_ring_ends ring;
     _Atomic int64_t active; /* when the heap last changed by more than its deltas can hold, within WIRE_ACTIVE_STEP */
-    struct wire_ring_ends frame_ring, hitch_ring, world_ring, spare_rings[3];
+    struct wire_ring_ends frame_ring, hitch_ring, world_ring, account_ring, spare_rings[2];
     _Atomic int64_t frame_began;        /* the frame or window that is open; 0 before any stat or frame */
     _Atomic uint64_t hitches;           /* so far, also those that are no longer kept */
     _Atomic uint64_t demands;           /* that have begun */
@@ -390,10 +417,11 @@ struct wire_header {
     _Atomic int64_t final_peak_rss;     /* the kernel's high-water mark at exit or exec; 0 if it is not known */
     _Atomic int64_t untracked_programs; /* under a run: those started from this image that the tracker cannot enter */
     _Atomic int64_t child_peak_rss;     /* the highest of forked children that have exited without needing a segment */
-    _Atomic uint64_t peak_number;       /* how often the heap's peak has risen */
-    _Atomic uint32_t has_leases;        /* if not, no thread has credit */
-    _Atomic int32_t brief_children;     /* see tracker/brief_child.h */
-    uint32_t unused[4];
+    _Atomic int64_t peak_time, peak_frames; /* when the heap's peak last rose, and `frames` then */
+    _Atomic uint32_t peak_number;           /* how often it has risen */
+    _Atomic uint32_t has_leases;            /* if not, no thread has credit */
+    _Atomic int32_t brief_children;         /* see tracker/brief_child.h */
+    uint32_t unused;
 
     _Atomic uint64_t losses[32];
     struct wire_section sections[32];
@@ -415,6 +443,7 @@ static_assert(sizeof(struct wire_account) == 96 && sizeof(struct wire_range) == 
 static_assert(sizeof(struct wire_thread) == 3392 && sizeof(struct wire_section) == 24, "wire size");
 static_assert(sizeof(struct wire_identity) == 256 && sizeof(struct wire_control) == 512, "wire size");
 static_assert(sizeof(struct wire_module) == 512 && sizeof(struct wire_site) == 16, "wire size");
+static_assert(sizeof(struct wire_code_gauge) == 24 && sizeof(struct wire_listed_block) == 24, "wire size");
 static_assert(sizeof(struct wire_stack) == 8, "wire size");
 static_assert(sizeof(struct wire_header) == 2304, "wire size");
 

@@ -30,16 +30,23 @@ enum wire_record_type {
     WIRE_RECORD_RSS,
     /* A frame's sample that lists only what differs from the sample or the changes before it. */
     WIRE_RECORD_CHANGES,
+    /* In the ACCOUNT_RING, with the very time of a sample and written before it. Every mark's sample has one, and most
+     * of the timed ones. Varints, for each account that is not empty: its id less the previous one's (or 0), and its
+     * bytes, its blocks, and its allocations or, in an estimate, its variance. Deltas and leases are included. */
+    WIRE_RECORD_ACCOUNTS,
+    /* The same, but each value less what the record before gave it, and only for accounts that differ. */
+    WIRE_RECORD_ACCOUNT_CHANGES,
 };
 
 enum { WIRE_RECORD_ALIGN = 8, WIRE_RECORD_ENDS_FRAME = 1 << 0, WIRE_RECORD_IS_HITCH = 1 << 1 };
 
 /* A pointer to that ring's head and tail, as const as the header is. */
-#define WIRE_RING_ENDS(header, id)                     \
-    ((id) == WIRE_FRAME_RING   ? &(header)->frame_ring \
-     : (id) == WIRE_HITCH_RING ? &(header)->hitch_ring \
-     : (id) == WIRE_WORLD_RING ? &(header)->world_ring \
-                               : &(header)->ring)
+#define WIRE_RING_ENDS(header, id)                         \
+    ((id) == WIRE_FRAME_RING     ? &(header)->frame_ring   \
+     : (id) == WIRE_HITCH_RING   ? &(header)->hitch_ring   \
+     : (id) == WIRE_ACCOUNT_RING ? &(header)->account_ring \
+     : (id) == WIRE_WORLD_RING   ? &(header)->world_ring   \
+                                 : &(header)->ring)
 
 struct wire_record {
     uint32_t size; /* of the body that follows, without padding */

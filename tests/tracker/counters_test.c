@@ -26,7 +26,7 @@ static void set_up(void)
         threads[i].wire = SEGMENT_ITEM(struct wire_thread, WIRE_THREADS, i);
     const uint32_t tag = names_register_tag("Audio", NULL);
     for (uint32_t i = 0; i < ACCOUNTS; i++)
-        accounts[i] = accounts_find(&(struct wire_key){.kind = WIRE_ACCOUNT_HEAP, .tag = tag, .site = i + 1});
+        accounts[i] = accounts_find(&(struct wire_key){.kind = WIRE_ACCOUNT_HEAP, .tag = tag, .thread = i + 1});
 }
 
 /* By the steps that heap.h and heap.c take. */

@@ -442,7 +442,7 @@ START_TEST(samples_estimate_every_size_without_bias)
     static const uint64_t sizes[SIZES] = {64, 4096, WINDOW * 2 / 3, 2 * WINDOW};
     uint64_t truth[SIZES] = {0};
     struct sampling sampling = {0};
-    ck_assert(segment_reserve(WIRE_ACCOUNTS, SIZES));
+    ck_assert(segment_reserve(WIRE_ACCOUNTS, 1 + SIZES));
     segment.header->heap.total = (int64_t)WINDOW * 2048;
     for (int round = 0; round < ROUNDS; round++) {
         for (uint32_t kind = 0; kind < SIZES; kind++) {
@@ -450,15 +450,15 @@ START_TEST(samples_estimate_every_size_without_bias)
                 sampling.debt = 0; /* so that the window stays as it is */
                 const uint32_t bits = sampling_pick(&sampling, sizes[kind]);
                 if (bits)
-                    sample_count(sample_make(kind, bits), sizes[kind], true);
+                    sample_count(sample_make(1 + kind, bits), sizes[kind], true);
                 truth[kind] += sizes[kind];
             }
         }
     }
     for (uint32_t kind = 0; kind < SIZES; kind++)
-        ck_assert_double_eq_tol(SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, kind)->bytes / (double)truth[kind], 1,
-                                0.1);
-    ck_assert_int_eq(SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, SIZES - 1)->variance, 0);
+        ck_assert_double_eq_tol(SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, 1 + kind)->bytes / (double)truth[kind],
+                                1, 0.1);
+    ck_assert_int_eq(SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, SIZES)->variance, 0);
 }
 END_TEST
 

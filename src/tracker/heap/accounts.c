@@ -2,14 +2,13 @@
 
 #include "base/hash.h"
 #include "base/mem.h"
+#include "tracker/heap/code_gauges.h"
 #include "tracker/memory/chunked_array.h"
 #include "tracker/memory/index.h"
 #include "tracker/names.h"
 #include "tracker/os/lock.h"
 #include "tracker/segment/losses.h"
 #include "tracker/segment/segment.h"
-
-#include <string.h>
 
 enum { ACCOUNT_OTHER = ACCOUNT_PAUSED + 1, ACCOUNT_OTHER_EXTERNAL };
 
@@ -21,16 +20,31 @@ static const struct wire_key reserved[] = {
     [ACCOUNT_OTHER_EXTERNAL] = {.tag = WIRE_ID_OTHER, .kind = WIRE_ACCOUNT_EXTERNAL},
 };
 
+struct account {
+    struct wire_key key;
+    uint32_t function;
+};
+
 static struct {
     struct lock lock;
-    struct chunked_array keys;
+    struct chunked_array items;
     struct index index;
     _Atomic uint32_t count;
 } accounts;
 
+static struct account *account_at(uint32_t account)
+{
+    return chunked_array_item(&accounts.items, sizeof(struct account), account);
+}
+
 const struct wire_key *accounts_key(uint32_t account)
 {
-    return chunked_array_item(&accounts.keys, sizeof(struct wire_key), account);
+    return &account_at(account)->key;
+}
+
+uint32_t accounts_function(uint32_t account)
+{
+    return account_at(account)->function;
 }
 
 bool accounts_has(uint32_t account)
@@ -60,15 +74,17 @@ static uint32_t find(const struct wire_key *key)
 
 static bool mirror(uint32_t account)
 {
-    return segment_append(WIRE_ACCOUNTS, account, &(struct wire_account){.key = *accounts_key(account)}, 1);
+    return segment_append(WIRE_ACCOUNTS, account,
+                          &(struct wire_account){.key = *accounts_key(account), .function = accounts_function(account)},
+                          1);
 }
 
 static bool append(const struct wire_key *key)
 {
     const uint32_t account = accounts.count;
-    if (!chunked_array_reserve(&accounts.keys, sizeof *key, account, WIRE_PART_TABLES))
+    if (!chunked_array_reserve(&accounts.items, sizeof(struct account), account, WIRE_PART_TABLES))
         return false;
-    memcpy(chunked_array_item(&accounts.keys, sizeof *key, account), key, sizeof *key);
+    *account_at(account) = (struct account){*key, key->kind == WIRE_ACCOUNT_HEAP ? code_gauges_find(key->site) : 0};
     if (!mirror(account))
         return false;
     accounts.count++;
@@ -139,7 +155,7 @@ uint32_t accounts_find(const struct wire_key *key)
 
 bool accounts_publish(void)
 {
-    bool complete = true;
+    bool complete = code_gauges_publish();
     for (uint32_t account = 0; complete && account < accounts.count; account++)
         complete = mirror(account);
     while (complete && accounts.count < COUNT_OF(reserved))

@@ -21,6 +21,9 @@ uint32_t accounts_find(const struct wire_key *key);
 bool accounts_has(uint32_t account);
 const struct wire_key *accounts_key(uint32_t account);
 
+/* Its gauge in code_gauges.h, or 0. */
+uint32_t accounts_function(uint32_t account);
+
 /* Brings a new segment up to date. */
 bool accounts_publish(void);
 void accounts_after_fork(void);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "tracker/heap/accounts.h"
+#include "tracker/heap/listed_blocks.h"
 #include "tracker/heap/shadow_trim.h"
 
 struct shadow_trims shadow_trims;
@@ -45,16 +46,23 @@ bool block_table_put(struct block_table *table, uint64_t address, struct block b
         return false;
     /* The marker's size only has to choose the same level as the block's, so all small markers share one bucket. */
     const struct block marker = {.account = ACCOUNT_SAMPLED, .size = block.size >= SHADOW_LARGE ? SHADOW_LARGE : 0};
-    if (!block_table_shadows(table, address) || put_in_shadow(&table->shadow, address, marker))
-        return true;
-    locked_map_remove(locked, key);
-    return false;
+    if (block_table_shadows(table, address) && !put_in_shadow(&table->shadow, address, marker)) {
+        locked_map_remove(locked, key);
+        return false;
+    }
+    if (!table->opaque && listed_blocks_include(block))
+        listed_blocks_add(address, block);
+    return true;
 }
 
 bool block_table_take_locked(struct block_table *table, uint64_t address, struct block *block)
 {
     struct locked_map *locked = map_for(table, &address);
-    return locked_map_take(locked, address, block);
+    if (!locked_map_take(locked, address, block))
+        return false;
+    if (!table->opaque && listed_blocks_include(*block))
+        listed_blocks_remove(address);
+    return true;
 }
 
 /* The markers are visited too, and count nowhere. */

@@ -1,23 +1,46 @@
 #include "tracker/heap/gauges.h"
 
+#include "base/clock.h"
 #include "tracker/heap/accounts.h"
+#include "tracker/heap/code_gauges.h"
 #include "tracker/heap/leases.h"
 #include "tracker/names.h"
 #include "tracker/segment/segment.h"
 
-static NEVER_INLINE bool raise_peak(struct wire_gauge *gauge)
+static NEVER_INLINE bool raise_peak(const _Atomic int64_t *total, _Atomic int64_t *peak)
 {
-    const int64_t total = leases_read_without_credit(&gauge->total);
-    int64_t peak = gauge->peak;
-    while (total > peak && !atomic_compare_exchange_weak(&gauge->peak, &peak, total)) {
+    const int64_t reached = leases_read_without_credit(total);
+    int64_t known = *peak;
+    while (reached > known && !atomic_compare_exchange_weak(peak, &known, reached)) {
     }
-    return total > peak;
+    return reached > known;
 }
 
 /* Returns whether that made a new peak. */
+static inline bool add_with_peak(_Atomic int64_t *total, _Atomic int64_t *peak, int64_t bytes)
+{
+    return gauges_add(total, bytes) > *peak && bytes > 0 && raise_peak(total, peak);
+}
+
 static inline bool add_to_total(struct wire_gauge *gauge, int64_t bytes)
 {
-    return gauges_add(&gauge->total, bytes) > gauge->peak && bytes > 0 && raise_peak(gauge);
+    return add_with_peak(&gauge->total, &gauge->peak, bytes);
+}
+
+static void end_run_of_code(struct code_run *run)
+{
+    if (run->gauge != 0) {
+        struct wire_code_gauge *gauge = SEGMENT_ITEM(struct wire_code_gauge, WIRE_CODE_GAUGES, run->gauge);
+        add_with_peak(&gauge->total, &gauge->peak, run->bytes);
+    }
+    *run = (struct code_run){0};
+}
+
+static void extend_run_of_code(struct code_run *run, uint32_t gauge, int64_t bytes)
+{
+    if (run->gauge != gauge)
+        end_run_of_code(run);
+    *run = (struct code_run){gauge, run->bytes + bytes};
 }
 
 static struct wire_gauge *gauge_of_tag(uint32_t tag, bool external)
@@ -58,8 +81,14 @@ void gauges_end_batch(struct batch *batch)
     end_run_of_tag(&batch->tag);
     for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
         end_run_of_name(&batch->names[set], set);
-    if (add_to_total(&segment.header->heap, batch->heap))
-        segment.header->peak_number++;
+    end_run_of_code(&batch->function);
+    end_run_of_code(&batch->module);
+    struct wire_header *header = segment.header;
+    if (add_to_total(&header->heap, batch->heap)) {
+        atomic_store_explicit(&header->peak_time, clock_now(), memory_order_relaxed);
+        atomic_store_explicit(&header->peak_frames, (int64_t)header->frames, memory_order_relaxed);
+        header->peak_number++;
+    }
     batch->heap = 0;
 }
 
@@ -67,9 +96,9 @@ void gauges_end_batch(struct batch *batch)
  * change since the peak is part of. */
 static void keep_values_at_peak(struct wire_account *account)
 {
-    uint64_t known = account->peak_number;
-    const uint64_t latest = segment.header->peak_number;
-    const int64_t bytes = account->bytes, blocks = account->blocks;
+    uint32_t known = account->peak_number;
+    const uint32_t latest = segment.header->peak_number;
+    const int64_t bytes = account->bytes, blocks = account->blocks, variance = account->variance;
     if (known == latest)
         return;
     if (os_is_single_threaded())
@@ -78,6 +107,8 @@ static void keep_values_at_peak(struct wire_account *account)
         return;
     atomic_store_explicit(&account->bytes_at_peak, bytes, memory_order_relaxed);
     atomic_store_explicit(&account->blocks_at_peak, blocks, memory_order_relaxed);
+    if (account->key.kind == WIRE_ACCOUNT_ESTIMATE)
+        atomic_store_explicit(&account->variance_at_peak, (float)variance, memory_order_relaxed);
 }
 
 void gauges_add_to_account(uint32_t account, struct wire_change change)
@@ -108,6 +139,11 @@ void gauges_post(struct batch *batch, uint32_t account, struct wire_change chang
     if (key->kind == WIRE_ACCOUNT_EXTERNAL)
         return;
     batch->heap += change.bytes;
+    const uint32_t function = accounts_function(account);
+    if (function != 0) {
+        extend_run_of_code(&batch->function, function, change.bytes);
+        extend_run_of_code(&batch->module, code_gauges_parent(function), change.bytes);
+    }
     for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++) {
         struct run *run = &batch->names[set];
         if (run->key && run->key->names[set] != key->names[set])

@@ -1,5 +1,6 @@
-/* The totals that all threads share: of each account, tag, summary group and name in a set, and of the heap. Peaks are
- * taken here. Any thread that is busy, with a published segment; a thread that has deltas posts while its epoch is odd.
+/* The totals that all threads share: of each account, tag, summary group, name in a set, function and module, and of
+ * the heap. Peaks are taken here. Any thread that is busy, with a published segment; a thread that has deltas posts
+ * while its epoch is odd.
  */
 #ifndef TRACKER_HEAP_GAUGES_H
 #define TRACKER_HEAP_GAUGES_H
@@ -19,13 +20,18 @@ static inline int64_t gauges_add(_Atomic int64_t *counter, int64_t term)
 }
 
 /* Changes on their way to the gauges. An atomic addition takes as long as counting a few blocks, so consecutive
- * accounts with the same tag are added to it as one, and likewise for the name in each set. Zeroed, it is empty. */
+ * accounts with the same tag are added to it as one, and likewise for the name in each set, the function and the
+ * module. Zeroed, it is empty. */
 struct batch {
     int64_t heap;
     struct run {
         const struct wire_key *key;
         int64_t bytes, blocks;
     } tag, names[WIRE_SET_COUNT];
+    struct code_run {
+        uint32_t gauge;
+        int64_t bytes;
+    } function, module;
 };
 
 /* Post losses before gains, or bytes that moved between two children would count twice in their parent's peak. */

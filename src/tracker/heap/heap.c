@@ -4,6 +4,7 @@
 #include "tracker/heap/allocator.h"
 #include "tracker/heap/backlog.h"
 #include "tracker/heap/inherited.h"
+#include "tracker/heap/listed_blocks.h"
 #include "tracker/heap/shadow_trim.h"
 #include "tracker/segment/losses.h"
 #include "tracker/segment/ring_samples.h"
@@ -25,15 +26,8 @@ static void run_periodic_work(struct thread *thread)
     shadow_trim_if_due(&heap_blocks.shadow, segment.header->heap.total);
 }
 
-static NEVER_INLINE void count_slowly(struct block block, struct wire_change change)
+static void count_exactly(struct block block, struct wire_change change)
 {
-    if (segment.is_parents) {
-        inherited_count(block.account, change);
-        return;
-    }
-    inherited_forget();
-    if (block.sample != 0)
-        sample_count(block.sample, block.size, change.allocations > 0);
     struct thread *thread = change.allocations > 0 ? thread_get() : thread_for_free();
     if (thread)
         thread_attach(thread);
@@ -44,8 +38,24 @@ static NEVER_INLINE void count_slowly(struct block block, struct wire_change cha
     run_periodic_work(thread);
     thread_counters_record(counters, block.account, change);
     /* A large block is sampled unless such blocks come quickly. */
-    if (counters && block.size >= SHADOW_LARGE && block.sample == 0)
+    if (counters && block.size >= SHADOW_LARGE && sample_account(block.sample) == 0)
         thread_counters_consider_lease(counters, block.account, block.size);
+}
+
+/* An estimate has the block for as long as a flush on either side could make a peak with it. */
+static NEVER_INLINE void count_slowly(struct block block, struct wire_change change)
+{
+    if (segment.is_parents) {
+        inherited_count(block.account, change);
+        return;
+    }
+    inherited_forget();
+    const bool allocates = change.allocations > 0;
+    if (allocates)
+        sample_count(block.sample, block.size, true);
+    count_exactly(block, change);
+    if (!allocates)
+        sample_count(block.sample, block.size, false);
 }
 
 /* Returns whether that took the slow path. */
@@ -117,7 +127,9 @@ void heap_add_slowly(const void *address, size_t size, const struct call_frame *
     if (UNLIKELY(segment.is_parents) && backlog_add(address, size, caller->address))
         return;
     struct thread *thread = thread_for_allocation();
-    const struct block block = charge(thread, size, caller);
+    struct block block = charge(thread, size, caller);
+    if (!thread || !leases_cover(&thread->counters.leases, block.account))
+        listed_blocks_choose(&block);
     const bool was_slow = !keep(thread, (uintptr_t)address, block) || count(thread, block, change_of_allocation(size));
     note_place(address, size, was_slow);
 }
@@ -196,7 +208,9 @@ void heap_end_resize(const void *address, struct block old, const void *resized,
         return;
     }
     struct thread *thread = thread_for_allocation();
-    const struct block block = charge(thread, size, caller);
+    struct block block = charge(thread, size, caller);
+    if (size / 8 * 7 >= old.size)
+        listed_blocks_choose(&block);
     const bool kept = keep(thread, (uintptr_t)resized, block);
     struct wire_change change = change_of_allocation(size);
     if (kept && block.account == old.account && old.sample == 0 && old.size != 0)

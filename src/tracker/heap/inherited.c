@@ -69,8 +69,7 @@ void inherited_count(uint32_t account, struct wire_change change)
 static void count_sample(struct block block, void *unused)
 {
     (void)unused;
-    if (block.sample != 0)
-        sample_count(block.sample, block.size, true);
+    sample_count(block.sample, block.size, true);
 }
 
 static void post_saved(struct batch *batch)

@@ -1,6 +1,7 @@
 #include "tracker/heap/manual_allocs.h"
 
 #include "tracker/heap/heap.h"
+#include "tracker/heap/listed_blocks.h"
 #include "tracker/segment/losses.h"
 
 #include <llm/llm.h>
@@ -27,7 +28,9 @@ static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, c
         return (struct block){.account = paused ? ACCOUNT_PAUSED : charge_external(context_get(context, field)),
                               .size = size};
 
-    return charge_heap(thread_get(), context, size, caller);
+    struct block block = charge_heap(thread_get(), context, size, caller);
+    listed_blocks_choose(&block);
+    return block;
 }
 
 void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t default_tag,

@@ -119,9 +119,16 @@ uint32_t sample_make(uint32_t account, uint32_t window_bits)
     return account << WINDOW_FIELD_BITS | window_bits;
 }
 
+uint32_t sample_account(uint32_t sample)
+{
+    return sample >> WINDOW_FIELD_BITS;
+}
+
 void sample_count(uint32_t sample, uint64_t size, bool live)
 {
-    const uint32_t id = sample >> WINDOW_FIELD_BITS;
+    const uint32_t id = sample_account(sample);
+    if (id == 0)
+        return;
     const uint64_t window = UINT64_C(1) << sample % (1U << WINDOW_FIELD_BITS), bytes = size > window ? size : window;
     const int64_t sign = live ? 1 : -1, blocks = (int64_t)((bytes + size / 2) / size);
     gauges_add_to_account(id, (struct wire_change){sign * (int64_t)bytes, live ? blocks : 0, live ? 0 : blocks});

@@ -73,8 +73,12 @@ void sampling_review(struct sampling *sampling);
 
 /* A block's `sample`: its estimate account and that logarithm. */
 uint32_t sample_make(uint32_t account, uint32_t window_bits);
+uint32_t sample_account(uint32_t sample);
 
-/* Adds what a sampled block stands for to its estimate, or takes it away. Any thread. */
+/* One that stands for no bytes, in no account. */
+enum { SAMPLE_OF_NOTHING = 1 };
+
+/* Adds what a sampled block stands for to its estimate, or takes it away. `sample` may be 0. Any thread. */
 void sample_count(uint32_t sample, uint64_t size, bool live);
 
 #endif

@@ -22,7 +22,7 @@ enum {
     VAST = 1 << 2, /* only the recording of every stack needs all of its capacity */
 };
 
-/* This is a sparse file of 198 MiB, or 372 for stacks. The packed items are what a program such as sed needs. A section
+/* This is a sparse file of 203 MiB, or 377 for stacks. The packed items are what a program such as sed needs. A section
  * that packs none is one array. */
 static const struct rule {
     uint32_t stride, capacity, packed, flags;
@@ -55,6 +55,9 @@ static const struct rule {
     [WIRE_HITCH_RING] = {1, 1 << 20, 0, ELASTIC},
     [WIRE_WORLD_RING] = {1, 1 << 20, 0, ELASTIC},
     [WIRE_SYMBOLS] = {1, 1 << 21, 0, ELASTIC | INHERITED},
+    [WIRE_CODE_GAUGES] = {sizeof(struct wire_code_gauge), 1 << 16, 24, ELASTIC | INHERITED},
+    [WIRE_LISTED_BLOCKS] = {sizeof(struct wire_listed_block), 1 << 16, 4, ELASTIC | INHERITED},
+    [WIRE_ACCOUNT_RING] = {1, 1 << 21, 0, ELASTIC},
     [WIRE_HEAP_ADDRESSES] = {sizeof(uint64_t), 1 << 17, 8, ELASTIC | INHERITED},
 };
 

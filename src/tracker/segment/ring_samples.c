@@ -6,6 +6,7 @@
 #include "tracker/memory/pages.h"
 #include "tracker/names.h"
 #include "tracker/os/lock.h"
+#include "tracker/segment/account_samples.h"
 #include "tracker/segment/losses.h"
 #include "tracker/segment/ring.h"
 #include "tracker/segment/segment.h"
@@ -53,7 +54,7 @@ static struct {
     struct lock lock;
     struct scratch *scratch;
     _Atomic int64_t next_look; /* on the coarse clock, which takes a few nanoseconds to read */
-    int64_t last_look, last_sample, next_sample;
+    int64_t last_look, last_sample, next_sample, next_accounts;
     uint32_t copied_checksum;
     uint32_t room_for_changes; /* in bytes, before the next whole sample */
 
@@ -79,11 +80,21 @@ static int64_t total_credit(void)
     return sum;
 }
 
+static void show_rss(struct wire_rss *shown, struct wire_rss rss)
+{
+    const int64_t time = rss.time;
+    shown->time = rss.time = 0;
+    atomic_thread_fence(memory_order_release);
+    *shown = rss;
+    atomic_thread_fence(memory_order_release);
+    shown->time = time;
+}
+
 /* Through thread-self, since a process's own statm is empty once its main thread has left. */
 static void read_rss(int64_t now)
 {
     const int64_t total = segment.header->heap.total;
-    struct wire_rss rss = {.heap = total - total_credit()}, *shown = &segment.header->rss;
+    struct wire_rss rss = {.heap = total - total_credit()};
     char statm[WIRE_STATM_SIZE];
     os_read_text("/proc/thread-self/statm", statm, sizeof statm);
     const bool known = wire_rss_parse(&rss, statm, (uint32_t)os_page_size());
@@ -93,11 +104,10 @@ static void read_rss(int64_t now)
     history.next_rss = clock_read(CLOCK_MONOTONIC_COARSE) + RSS_REST;
     if (!known)
         return;
-    shown->time = 0;
-    atomic_thread_fence(memory_order_release);
-    *shown = rss;
-    atomic_thread_fence(memory_order_release);
-    shown->time = rss.time = now;
+    rss.time = now;
+    show_rss(&segment.header->rss, rss);
+    if (rss.heap >= segment.header->rss_near_peak.heap)
+        show_rss(&segment.header->rss_near_peak, rss);
     history.rss = rss;
     history.rss_is_new = true;
 }
@@ -232,7 +242,9 @@ static uint32_t copy_new_reading(int64_t time)
     return size;
 }
 
-static void write_sample(int64_t now, uint16_t flags)
+enum occasion { TIMED, FRAME, MARK };
+
+static void write_sample(int64_t now, enum occasion occasion)
 {
     if (!history.scratch)
         history.scratch = pages_new(sizeof *history.scratch, WIRE_PART_TABLES);
@@ -241,13 +253,22 @@ static void write_sample(int64_t now, uint16_t flags)
         losses_count(WIRE_LOSS_RECORDS);
         return;
     }
-    const bool ends_frame = flags & WIRE_RECORD_ENDS_FRAME;
+    const bool ends_frame = occasion == FRAME;
     struct wire_record record = encode_sample(history.scratch, !ends_frame || history.room_for_changes == 0);
 
     /* No sample was taken when the program went idle, but the heap has not changed since, so the present values were
      * also those of that time. */
     const int64_t quiet_since = history.last_look + WIRE_ACTIVE_STEP;
-    if (history.last_sample != 0 && history.last_sample < quiet_since && quiet_since + SECOND < now) {
+    const bool was_quiet = history.last_sample != 0 && history.last_sample < quiet_since && quiet_since + SECOND < now;
+    /* A process that ends within a second has no use for a history. */
+    if (occasion == MARK ||
+        (history.last_sample != 0 && account_samples_are_due(now) && now >= history.next_accounts)) {
+        history.next_accounts = now + SECOND - WIRE_ACTIVE_STEP;
+        account_samples_write(was_quiet ? quiet_since : now);
+        if (was_quiet)
+            account_samples_repeat(now);
+    }
+    if (was_quiet) {
         record.time = quiet_since;
         write_figures(record);
     }
@@ -255,7 +276,7 @@ static void write_sample(int64_t now, uint16_t flags)
     if (!ends_frame || rss_has_rested(clock_read(CLOCK_MONOTONIC_COARSE)) || heap_has_moved())
         read_rss(now);
     record.time = history.last_sample = now;
-    record.flags = flags;
+    record.flags = ends_frame ? WIRE_RECORD_ENDS_FRAME : 0;
     write_figures(record);
     if (written > RING_BYTES_PER_SECOND)
         history.next_sample = now + written * SECOND / RING_BYTES_PER_SECOND;
@@ -270,7 +291,7 @@ void ring_samples_tick(int64_t coarse)
     history.next_look = coarse + WIRE_ACTIVE_STEP;
     const int64_t now = clock_now();
     if (now >= history.next_sample)
-        write_sample(now, 0);
+        write_sample(now, TIMED);
     else if (rss_is_due)
         read_rss(now);
     segment.header->active = history.last_look = now;
@@ -305,7 +326,7 @@ void ring_samples_end_frame(void)
     if (frames_are_wanted()) {
         lock_take(&history.lock);
         header->frames++; /* under the lock, since readers tell by the numbers whether a sample is missing */
-        write_sample(clock_now(), WIRE_RECORD_ENDS_FRAME);
+        write_sample(clock_now(), FRAME);
         lock_drop(&history.lock);
     } else {
         header->frames++;
@@ -318,7 +339,7 @@ void ring_samples_mark(const char *name)
     const uint32_t length = (uint32_t)strnlen(name, WIRE_MAX_NAME);
     lock_take(&history.lock);
     const int64_t now = clock_now();
-    write_sample(now, 0);
+    write_sample(now, MARK);
     write_record((struct wire_record){.size = length, .type = WIRE_RECORD_MARK, .time = now}, name);
     lock_drop(&history.lock);
 }
@@ -328,4 +349,5 @@ void ring_samples_after_fork(void)
     struct scratch *scratch = history.scratch;
     memset(&history, 0, sizeof history);
     history.scratch = scratch;
+    account_samples_after_fork();
 }

@@ -201,7 +201,7 @@ void segment_commit_ahead(void)
     for (size_t id = 0; id < WIRE_SECTION_COUNT; id++) {
         struct segment_section *section = &segment.sections[id];
         const size_t whole = (size_t)section->capacity * section->stride, wanted = section->committed + HEADROOM;
-        const bool tracks_memory = id < WIRE_LABELS || id == WIRE_HEAP_ADDRESSES;
+        const bool tracks_memory = id < WIRE_LABELS || id == WIRE_HEAP_ADDRESSES || id >= WIRE_CODE_GAUGES;
         if (tracks_memory || section->committed > 0)
             commit(section, id == WIRE_RING || wanted > whole ? whole : wanted);
     }

@@ -268,6 +268,16 @@ struct step sites_read_step(struct site *site)
     return step;
 }
 
+struct site_place sites_place(uint32_t id)
+{
+    const struct site *site = site_at(id);
+    const struct module module = module_of_call(site->address);
+    const struct cfi_table table =
+        module.start == site->module->start ? cfi_loaded_table(&module) : (struct cfi_table){0};
+    const uintptr_t start = cfi_table_last_start(&table, site->address - 1);
+    return (struct site_place){site->module->id, start ? start : site->address};
+}
+
 void sites_invalidate_modules(void)
 {
     for (uint32_t id = code.last_module; id > 0; id--) {

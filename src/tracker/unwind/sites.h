@@ -38,6 +38,14 @@ static inline const struct frame_rules *sites_rules(struct site *site)
     return &site->rules;
 }
 
+struct site_place {
+    uint32_t module;
+    uintptr_t function; /* its first address by the module's unwind table, or else the site's own */
+};
+
+/* For a site that is calling just now, so that its module is loaded. */
+struct site_place sites_place(uint32_t id);
+
 /* After dlclose, another module may have come to any addresses. So each is looked up again when it next allocates. */
 void sites_invalidate_modules(void);
 

@@ -189,6 +189,12 @@ static const struct cfi_row *last_row_up_to(const struct cfi_table *table, uintp
     return low > 0 ? &table->rows[low - 1] : NULL;
 }
 
+uintptr_t cfi_table_last_start(const struct cfi_table *table, uintptr_t pc)
+{
+    const struct cfi_row *row = last_row_up_to(table, pc);
+    return row ? table->start_origin + (uintptr_t)row->start : 0;
+}
+
 bool cfi_table_find(const struct cfi_table *table, uintptr_t pc, struct cfi_program *program, uintptr_t *gap_start)
 {
     const struct cfi_row *row = last_row_up_to(table, pc);

@@ -28,6 +28,9 @@ struct cfi_table cfi_table_of_section(struct bytes section, bool is_debug_frame,
 size_t cfi_table_count_functions(const struct cfi_table *table);
 void cfi_table_index(struct cfi_table *table, struct cfi_row *rows, size_t capacity);
 
+/* The start of the last function that begins at `pc` or before, or 0. It reads the rows alone. */
+uintptr_t cfi_table_last_start(const struct cfi_table *table, uintptr_t pc);
+
 /* Finds the function that holds `pc`. If none does, it raises `gap_start` to the end of the one before. */
 bool cfi_table_find(const struct cfi_table *table, uintptr_t pc, struct cfi_program *program, uintptr_t *gap_start);
 

@@ -83,7 +83,8 @@ const struct redirection *redirection_find(const struct redirection *redirection
 
 /* In a GNU hash table each bucket names the first of a run of symbols, and an odd hash marks the last. */
 struct gnu_hash {
-    uint32_t bucket_count, first_hashed, filter_words, filter_shift;
+    uint32_t bucket_count, first_hashed, filter_words;
+    uint32_t filter_shift; /* cppcheck-suppress unusedStructMember */
     ElfW(Addr) filter[];
 };
 

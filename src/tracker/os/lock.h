@@ -28,7 +28,7 @@ void locks_abandon(void);
 /* A write would copy the page. */
 static inline void lock_after_fork(struct lock *lock)
 {
-    if (lock->owner != 0)
+    if (atomic_load(&lock->owner) != 0)
         lock->owner = 0;
 }
 

@@ -1,5 +1,6 @@
 #include "tracker/segment/segment.h"
 
+#include "base/bounds.h"
 #include "base/clock.h"
 #include "tracker/os/lock.h"
 #include "tracker/ranges.h"
@@ -211,11 +212,12 @@ void segment_write(enum wire_section_id id, uint32_t index, const void *items, u
 {
     const struct segment_section *section = &segment.sections[id];
     const size_t at = (size_t)index * section->stride, size = (size_t)count * section->stride;
-    const size_t room = at < packed_size(section) ? packed_size(section) - at : 0, first = size < room ? size : room;
-    if (first > 0)
-        memcpy(section->packed_items + at, items, first);
-    if (size > first)
-        memcpy(section->items + at + first, (const char *)items + first, size - first);
+    const size_t packed =
+        index < section->packed ? (size_t)smaller(count, section->packed - index) * section->stride : 0;
+    if (packed > 0)
+        memcpy(section->packed_items + at, items, packed);
+    if (size > packed)
+        memcpy(section->items + at + packed, (const char *)items + packed, size - packed);
 }
 
 bool segment_append(enum wire_section_id id, uint32_t index, const void *items, uint32_t count)

@@ -19,8 +19,8 @@ struct segment_section {
 struct segment {
     struct wire_header *header; /* NULL while there is none */
     size_t size;
-    bool
-        is_parents; /* in a brief child, whose tables grow unmirrored: appending does nothing, and no item is written */
+    /* In a brief child, whose tables grow unmirrored: appending does nothing, and no item is written. */
+    bool is_parents;
     struct segment_section sections[WIRE_SECTION_COUNT];
 };
 
@@ -59,7 +59,7 @@ static inline void segment_set_count(enum wire_section_id section, uint32_t coun
 }
 
 /* Copies `count` items to that index, where room has been made. */
-void segment_write(enum wire_section_id section, uint32_t index, const void *items, uint32_t count);
+void segment_write(enum wire_section_id id, uint32_t index, const void *items, uint32_t count);
 
 /* Makes room, copies the items, and lets readers see all up to their end. */
 bool segment_append(enum wire_section_id section, uint32_t index, const void *items, uint32_t count);

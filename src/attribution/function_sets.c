@@ -1,6 +1,7 @@
 #include "attribution/function_sets.h"
 
 #include "base/xalloc.h"
+#include "snapshot/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,7 +68,8 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
         struct function_row *row = &rows[(size_t)part->function * ROWS_PER_FUNCTION + kind];
         if (!row->name)
             row->name = keep_name(snapshot, names->functions[part->function].row, suffixes[kind]);
-        estimate_sum_add(&row->sum, part, part->estimate);
+        if (kind != ROW_OF_MAPPINGS || !parts_is_mapped_file(snapshot, part->row))
+            estimate_sum_add(&row->sum, part, part->estimate);
 
         const uint32_t module = names->code->sites[part->total->usage->site].module;
         if (!kept_modules[module])
@@ -116,7 +118,7 @@ void function_sets_build(struct function_sets *sets, const struct stack_estimate
     drop_stored_set(snapshot, GROUP_FUNCTIONS, true, peaks);
     drop_stored_set(snapshot, GROUP_PLATFORM_FUNCTIONS, snapshot->groups[GROUP_PLATFORM_MODULES].on, peaks);
     for (size_t i = 0; i < count; i++)
-        if (sets->rows[i].name)
+        if (sets->rows[i].sum.used)
             add_row(snapshot, i % ROWS_PER_FUNCTION == ROW_OF_MAPPINGS ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS,
                     &sets->rows[i], peaks);
 }

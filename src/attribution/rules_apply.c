@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/xalloc.h"
+#include "snapshot/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -195,6 +196,8 @@ static void move_group(struct snapshot *snapshot, enum group_id group, struct st
     }
     sum_parts(&context, parts, names);
     change_rows(&context, peaks);
+    if (group == GROUP_PLATFORM && context.moved.used)
+        parts_mirror_mappings(snapshot);
     free(context.row_of_rule);
     mem_free(context.sums);
 }

@@ -33,15 +33,20 @@ static bool suits(const struct budget *budget, const struct capture_summary_row 
            budget->limit == BUDGET_BASELINE;
 }
 
+/* A glob that begins with a wildcard means tags alone, and a part must be asked for under the name of its whole. */
+static bool reaches(const char *glob, enum row_kind kind)
+{
+    const size_t literal = strcspn(glob, WILDCARDS);
+    return kind == ROW_TAG || (kind == ROW_PART ? strcspn(glob, "/") < literal : literal > 0);
+}
+
 static bool match_glob(const struct budget *budget, const struct capture_summary_group *group,
                        struct row_limits *limits, int flags)
 {
-    const bool tags_alone = strchr(WILDCARDS, *budget->glob);
     bool matched = false;
     for (size_t i = 0; i < group->count; i++) {
         const struct capture_summary_row *row = &group->rows[i];
-        if ((row->kind == ROW_TAG || !tags_alone) && suits(budget, row) &&
-            fnmatch(budget->glob, row->name, flags) == 0) {
+        if (reaches(budget->glob, row->kind) && suits(budget, row) && fnmatch(budget->glob, row->name, flags) == 0) {
             impose(&limits[i], budget, row, !strpbrk(budget->glob, WILDCARDS));
             matched = true;
         }

@@ -246,9 +246,20 @@ const struct capture_summary_row *capture_summary_builtin(const struct capture_s
     return row && row->builtin == id ? row : NULL;
 }
 
+/* CSV and older files have no parts, and a capture that was never measured has no values for them. */
+static bool has_parts(const struct capture_summary_group *group)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (group->rows[i].kind == ROW_PART && group->rows[i].last != UNAVAILABLE)
+            return true;
+    return false;
+}
+
 bool capture_summary_absence_is_zero(const struct capture_summary *summary, size_t group,
                                      const struct capture_summary_row *row)
 {
+    if (row->kind == ROW_PART)
+        return has_parts(&summary->groups[group]);
     if (builtin_row_is_android(row->builtin)) {
         const struct capture_summary_row *measured_with_it =
             capture_summary_builtin(summary, group, BUILTIN_PROGRAM_SIZE);

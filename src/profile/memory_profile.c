@@ -2,6 +2,7 @@
 
 #include "attribution/rules.h"
 #include "base/xalloc.h"
+#include "snapshot/parts.h"
 #include "source/source_loading.h"
 #include "wire/layout.h"
 
@@ -19,7 +20,7 @@ static enum group_id tag_group(bool mappings)
 static const char *tag_of(const struct snapshot *snapshot, const struct function_usage *usage)
 {
     const struct group *tags = &snapshot->groups[tag_group(usage->mapping)];
-    return usage->row < tags->count ? tags->rows[usage->row].name : NULL;
+    return usage->row < tags->count && !function_usage_is_of_file(snapshot, usage) ? tags->rows[usage->row].name : NULL;
 }
 
 struct builder {

@@ -213,10 +213,10 @@ static bool is_external(const struct group *group, const struct row *row)
     return row->builtin == BUILTIN_EXTERNAL;
 }
 
-/* Default's Mappings and Platform's other rows repeat what is judged elsewhere. */
+/* Parts, Default's Mappings and Platform's other rows repeat what is judged elsewhere. */
 static inline bool is_judged(const struct leak_search *search, const struct row *row)
 {
-    if (row->bytes == UNAVAILABLE)
+    if (row->bytes == UNAVAILABLE || row->kind == ROW_PART)
         return false;
     if (search->id == GROUP_PLATFORM)
         return row->kind == ROW_TAG || is_external(search->group, row);

@@ -62,6 +62,11 @@ static const struct builtin_spec {
     [BUILTIN_OVERHEAD_SEGMENT] = {"Segment", ROW_RESIDENT, IN_OVERHEAD, 0},
     [BUILTIN_OVERHEAD_LIBRARY] = {"Library", ROW_RESIDENT, IN_OVERHEAD, 0},
     [BUILTIN_OVERHEAD_CSV] = {"CsvWriter", ROW_RESIDENT, IN_OVERHEAD, 0},
+
+    [BUILTIN_UNUSED_FREE] = {"FMallocUnused/Free", ROW_PART, 0, IN_HEAP},
+    [BUILTIN_UNUSED_UNTOUCHED] = {"FMallocUnused/Untouched", ROW_PART, 0, IN_HEAP},
+    [BUILTIN_UNUSED_POOLS] = {"FMallocUnused/PoolSpare", ROW_PART, 0, IN_HEAP},
+    [BUILTIN_UNUSED_PAUSED] = {"FMallocUnused/Paused", ROW_PART, 0, IN_HEAP},
 };
 static_assert(COUNT_OF(specs) == BUILTIN_COUNT, "a spelling for each id");
 

@@ -7,8 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* TrackedTotal is the sum of the top-level rows of kind TAG and RESIDENT. */
-enum row_kind { ROW_TOTAL, ROW_TAG, ROW_RESIDENT, ROW_INFO };
+/* TrackedTotal is the sum of the top-level rows of kind TAG and RESIDENT. Under a RESIDENT row stand its PARTs. */
+enum row_kind { ROW_TOTAL, ROW_TAG, ROW_RESIDENT, ROW_INFO, ROW_PART };
 
 enum builtin_row {
     BUILTIN_NONE, /* the program, a rule or a file named this row */
@@ -53,6 +53,11 @@ enum builtin_row {
     BUILTIN_OVERHEAD_SEGMENT,
     BUILTIN_OVERHEAD_LIBRARY,
     BUILTIN_OVERHEAD_CSV,
+
+    BUILTIN_UNUSED_FREE,
+    BUILTIN_UNUSED_UNTOUCHED,
+    BUILTIN_UNUSED_POOLS,
+    BUILTIN_UNUSED_PAUSED,
 
     BUILTIN_COUNT,
     BUILTIN_FIRST_ANDROID = BUILTIN_DALVIK_HEAP,

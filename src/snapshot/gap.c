@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/mem.h"
+#include "snapshot/parts.h"
 
 #include <assert.h>
 #include <string.h>
@@ -261,6 +262,11 @@ static enum row_class class_of_platform_info(const struct row *row)
     return row->builtin == BUILTIN_WORKING_SET ? ROWS_RSS : row->builtin == BUILTIN_PAGEFILE ? ROWS_PARTS : ROWS_SYSTEM;
 }
 
+static bool is_part_of(const struct row *row, enum builtin_row whole)
+{
+    return row->kind == ROW_PART && parts_belongs_to(row->name, whole);
+}
+
 enum row_class gap_class_of(enum group_id group, const struct row *row)
 {
     const bool in_platform = group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET;
@@ -268,9 +274,10 @@ enum row_class gap_class_of(enum group_id group, const struct row *row)
         return in_platform ? ROWS_MAPPINGS : class_of_heap_tag(group, row);
     if (row->kind == ROW_INFO)
         return in_platform ? class_of_platform_info(row) : ROWS_HEAP;
-    if (row->builtin == BUILTIN_FMALLOC || row->builtin == BUILTIN_FMALLOC_UNUSED)
+    if (row->builtin == BUILTIN_FMALLOC || row->builtin == BUILTIN_FMALLOC_UNUSED ||
+        is_part_of(row, BUILTIN_FMALLOC_UNUSED))
         return ROWS_ALLOCATOR;
-    if (row->builtin == BUILTIN_MAPPINGS)
+    if (row->builtin == BUILTIN_MAPPINGS || is_part_of(row, BUILTIN_MAPPINGS))
         return ROWS_MAPPINGS;
     if (row->builtin == BUILTIN_GFX_DEV)
         return ROWS_PARTS | ROWS_GRAPHICS;

@@ -248,8 +248,11 @@ enum group_id group_heap_set(enum group_id set)
 
 const char *row_kind_name(enum row_kind kind)
 {
-    static const char *const names[] = {
-        [ROW_TOTAL] = "total", [ROW_TAG] = "tag", [ROW_RESIDENT] = "resident", [ROW_INFO] = "info"};
+    static const char *const names[] = {[ROW_TOTAL] = "total",
+                                        [ROW_TAG] = "tag",
+                                        [ROW_RESIDENT] = "resident",
+                                        [ROW_INFO] = "info",
+                                        [ROW_PART] = "part"};
     return names[kind];
 }
 

@@ -90,6 +90,8 @@ static void add_group(struct long_csv *csv, const char *time, const struct snaps
     snprintf(start, sizeof start, "%s,%s,", time, group_name(id));
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
+        if (row->kind == ROW_PART) /* the file has no kinds, so it would be read as a tag */
+            continue;
         buffer_add_text(&csv->queue, start);
         long_csv_add_name(&csv->queue, &csv->name, row->name);
         add_value(&csv->queue, row->bytes);

@@ -73,8 +73,8 @@ static bool fill_cells(struct group_file *target, const struct snapshot *snapsho
 
     for (size_t i = 0; i < group->count; i++) {
         size_t column;
-        /* Charts stack every column that they do not know for a total, so they would count the heap twice. */
-        if (group->rows[i].builtin == BUILTIN_HEAP)
+        /* Charts stack every column that they do not know for a total, so they would count these twice. */
+        if (group->rows[i].builtin == BUILTIN_HEAP || group->rows[i].kind == ROW_PART)
             continue;
         if (!name_map_number(columns, group->rows[i].name, &column))
             return false;

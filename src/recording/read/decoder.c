@@ -123,7 +123,7 @@ __attribute__((flatten)) static bool take_changes(const struct decoder *decoder,
             return false;
         int64_t *fields = group->rows[number].fields;
         get_differences(&reader, fields, FIELD_COUNT);
-        if ((uint64_t)fields[FIELD_KIND] > ROW_INFO || (uint64_t)fields[FIELD_SUMMARY] > decoder->texts.count)
+        if ((uint64_t)fields[FIELD_KIND] > ROW_PART || (uint64_t)fields[FIELD_SUMMARY] > decoder->texts.count)
             return false;
     }
     return !reader.failed;

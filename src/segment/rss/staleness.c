@@ -299,8 +299,9 @@ static enum resident_class class_of(enum group_id group, const struct row *row)
     case BUILTIN_SWAP:
         return RESIDENT_SYSTEM;
     default:
-        return row->kind == ROW_RESIDENT || (row->kind == ROW_TAG && in_platform) ? RESIDENT_OWNER
-                                                                                  : RESIDENT_CLASS_COUNT;
+        return row->kind == ROW_RESIDENT || row->kind == ROW_PART || (row->kind == ROW_TAG && in_platform)
+                   ? RESIDENT_OWNER
+                   : RESIDENT_CLASS_COUNT;
     }
 }
 

@@ -54,12 +54,13 @@ struct row {
     int64_t allocations; /* calls that have ever allocated for a heap row; exact where `bytes` is */
     int64_t resident;    /* of a heap row's bytes. Large blocks are measured, and small ones count in full */
     int64_t error;       /* of an estimate's bytes, where it is known: one standard deviation */
+    int64_t peak_bound;  /* of a library, a function or a derived tag: the true peak is no higher; or UNAVAILABLE */
     struct gap gap;      /* set by gaps_mark_rows */
     uint32_t parent;     /* the index of an earlier row, whose name and a slash begin this one's; or NO_PARENT */
     enum row_kind kind;
     enum builtin_row builtin;
     bool estimate;
-    bool derived; /* rules have moved bytes to or from this tag, so its peak is only a sampled one */
+    bool derived; /* rules have moved bytes to or from this tag, so the host has not counted its peak */
 };
 
 /* Rows are in no order of size, and a row's index may change from one snapshot to the next. */
@@ -195,6 +196,7 @@ static inline struct row *snapshot_add_row_as(struct snapshot *snapshot, enum gr
                         .allocated = UNAVAILABLE,
                         .allocations = UNAVAILABLE,
                         .resident = UNAVAILABLE,
+                        .peak_bound = UNAVAILABLE,
                         .error = UNAVAILABLE};
     return row;
 }

@@ -5,6 +5,7 @@
 #include "base/text_file.h"
 #include "base/xalloc.h"
 #include "cli/progress.h"
+#include "source/range_source.h"
 #include "target/target.h"
 
 #include <getopt.h>
@@ -96,6 +97,18 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
     return source;
 }
 
+struct source *arguments_open_moment(const struct arguments *arguments, const char *target, struct error *error)
+{
+    struct source *source = arguments_open(arguments, target, error);
+    const struct range *range = source ? source_range(source) : NULL;
+    if (!range || range->is_moment)
+        return source;
+    error_set(error, "'%.200s' is a range, and this needs one moment; name one, as in '%.*s@peak'", target,
+              (int)target_length(target), target);
+    source_close(source);
+    return NULL;
+}
+
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error)
 {
     return arguments_open(arguments, arguments->operands[0], error);
@@ -105,7 +118,7 @@ struct source *arguments_open_joined(const struct arguments *arguments, size_t i
 {
     char **targets = arguments->operands;
     struct source *source = arguments_open(arguments, targets[index], error);
-    for (size_t i = index + 1; source && i < arguments->operand_count; i++)
+    for (size_t i = index + 1; source && !source_range(source) && i < arguments->operand_count; i++)
         if (targets[i] && source_add_file(source, targets[i]))
             targets[i] = NULL;
     return source;

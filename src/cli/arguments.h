@@ -99,6 +99,9 @@ void arguments_free(struct arguments *arguments);
 /* Opens a TARGET under the read options and --interval, and shows progress if that takes long. */
 struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error);
 
+/* The same for a subcommand that shows one moment, and so refuses a range. */
+struct source *arguments_open_moment(const struct arguments *arguments, const char *target, struct error *error);
+
 /* Opens the first operand. */
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error);
 

@@ -3,6 +3,7 @@
 #include "cli/overwrite.h"
 #include "cli/run/launch/program.h"
 #include "cli/subcommand.h"
+#include "target/target.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,9 +35,10 @@ static void print_overview(void)
         printf("  %-11s %s\n", *subcommands[i]->name ? subcommands[i]->name : subcommands[i]->usage,
                subcommands[i]->summary);
     puts("\nTARGET is a PID, live or dead, a segment's file, a recording, a CSV capture or\n"
-         "an asset event log. Begin with 'llmtop run -- PROGRAM'. 'llmtop SUBCOMMAND\n"
-         "--help' gives the options of each, and 'llmtop --version' the version. The\n"
-         "console's options:\n");
+         "an asset event log. TARGET@WHEN is one moment of it: peak, start, end, a mark\n"
+         "or a time such as 90s. TARGET@A..B is the range between two.\n\n"
+         "Begin with 'llmtop run -- PROGRAM'. 'llmtop SUBCOMMAND --help' gives the options\n"
+         "of each, and 'llmtop --version' the version. The console's options:\n");
 }
 
 static void print_option(const struct option_spec *option)
@@ -83,7 +85,7 @@ static bool refuse_first_word(const char *word)
 {
     char path[PATH_MAX];
     const bool is_pid = !word[strspn(word, "0123456789")], exists = access(word, F_OK) == 0;
-    if (is_pid || *word == '-')
+    if (is_pid || *word == '-' || word[target_length(word)] == '@')
         return false;
     if (exists ? program_is_at(word) : program_locate(word, X_OK, path) && program_is_at(path))
         message("'%s' is a program; to start and track it, use 'llmtop run -- %s%s'", word,

@@ -1,5 +1,4 @@
-/* One moment of a target, as the user names it: TARGET, or TARGET@WHEN. WHEN is a mark's name, perhaps with #N for the
- * Nth of that name; "start" or "end"; or a time, such as 90s, 50% or end-5m. Main thread only. */
+/* A target read up to one moment, for `diff`: TARGET, or TARGET@WHEN (target/when.h). Main thread only. */
 #ifndef CLI_MOMENT_H
 #define CLI_MOMENT_H
 

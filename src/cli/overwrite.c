@@ -68,6 +68,13 @@ static bool leads_to(const char *path, const struct stat *file)
     return path && stat(path, &status) == 0 && same_file(&status, file);
 }
 
+static bool target_leads_to(const char *word, const struct stat *file)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s", (int)target_length(word), word);
+    return leads_to(path, file);
+}
+
 /* How the command uses the file as an input, or NULL. */
 static const char *input_role(const struct subcommand *subcommand, const struct arguments *arguments,
                               const struct stat *file)
@@ -79,12 +86,12 @@ static const char *input_role(const struct subcommand *subcommand, const struct 
     if (runs && is_open_on(STDIN_FILENO, file))
         return "the program's standard input";
     for (size_t i = 0; i < arguments->operand_count; i++)
-        if (leads_to(arguments->operands[i], file))
+        if ((runs ? leads_to : target_leads_to)(arguments->operands[i], file))
             return runs ? "an argument of the program" : "the target itself";
     for (size_t i = 0; i < arguments->input_count; i++)
         if (leads_to(arguments->inputs[i], file))
             return "an input of this command";
-    return leads_to(arguments->baseline, file) ? "the baseline" : NULL;
+    return arguments->baseline && target_leads_to(arguments->baseline, file) ? "the baseline" : NULL;
 }
 
 struct head {

@@ -7,6 +7,7 @@
 #include "export/capture_output.h"
 #include "export/frame_cursor.h"
 #include "snapshot/gap.h"
+#include "source/range_source.h"
 #include "source/source_loading.h"
 
 #include <inttypes.h>
@@ -65,6 +66,9 @@ static enum phase first_phase(struct capture *capture)
 {
     if (capture->options.from_start && capture->options.interval == 0)
         return PHASE_RUNNING;
+    const struct range *range = source_range(capture->source);
+    if (range && range->is_moment && !is_recording(capture))
+        return PHASE_FIRST;
     return is_recording(capture) || !source_is_live(capture->source) ? PHASE_PAST : PHASE_FIRST;
 }
 

@@ -25,7 +25,8 @@ enum capture_status { CAPTURE_RUNNING, CAPTURE_DONE, CAPTURE_FAILED };
 struct capture;
 
 /* Works on its own duplicate of the source. CSV of a live process begins now; a recording, and CSV of anything else,
- * begins with the oldest past snapshot. If llmtop runs out of memory, the files are closed before it exits. */
+ * begins with the oldest past snapshot. CSV of TARGET@WHEN is that moment alone. If llmtop runs out of memory, the
+ * files are closed before it exits. */
 struct capture *capture_start(const struct source *source, const struct capture_options *options, struct error *error);
 
 /* Writes whatever is due, and is cheap when nothing is. DONE follows the last snapshot of a source that has ended, or

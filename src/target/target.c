@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "csv/read/csv_source.h"
 #include "recording/read/recording_source.h"
+#include "target/when.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,16 +57,22 @@ static struct source *open_path(const char *path, const struct source_options *o
     return NULL;
 }
 
-/* DEFAULT.csv+PLATFORM.csv names a pair whose own names no longer tell that it is a pair. */
-static struct source *open_files(const char *target, const struct source_options *options, struct error *error)
+/* DEFAULT.csv+PLATFORM.csv names a pair whose own names no longer tell that it is a pair. Returns its "+", or NULL. */
+static const char *split_pair(const char *target, char first[PATH_MAX])
 {
-    char first[PATH_MAX] = "";
     const char *plus = access(target, F_OK) == 0 ? NULL : strchr(target, '+');
     for (; plus; plus = strchr(plus + 1, '+')) {
-        snprintf(first, sizeof first, "%.*s", (int)(plus - target), target);
+        snprintf(first, PATH_MAX, "%.*s", (int)(plus - target), target);
         if (access(first, F_OK) == 0 && access(plus + 1, F_OK) == 0)
             break;
     }
+    return plus;
+}
+
+static struct source *open_files(const char *target, const struct source_options *options, struct error *error)
+{
+    char first[PATH_MAX] = "";
+    const char *plus = split_pair(target, first);
     struct source *source = open_path(plus ? first : target, options, error);
     if (!source || !plus || source_add_file(source, plus + 1))
         return source;
@@ -78,15 +85,49 @@ static struct source *open_files(const char *target, const struct source_options
     return NULL;
 }
 
-struct source *target_open_with(const char *target, const struct source_options *options, struct error *error)
+static bool is_all_digits(const char *text)
 {
-    if (!*target || target[strspn(target, "0123456789")] != '\0')
+    return text[strspn(text, "0123456789")] == '\0';
+}
+
+static struct source *open_whole(const char *target, const struct source_options *options, struct error *error)
+{
+    if (!*target || !is_all_digits(target))
         return open_files(target, options, error);
     const long long pid = strtoll(target, NULL, 10);
     if (pid > 0 && pid <= INT32_MAX)
         return source_open_pid((int32_t)pid, error);
     error_set(error, "%s is not a PID; for a file of that name, write ./%s", target, target);
     return NULL;
+}
+
+/* Both a path and a mark may hold an "@", so the target is the longest start of the word that names one. */
+size_t target_length(const char *word)
+{
+    char target[PATH_MAX], first[PATH_MAX];
+    snprintf(target, sizeof target, "%s", word);
+    while (!is_all_digits(target) && access(target, F_OK) != 0 && !split_pair(target, first)) {
+        char *at = strrchr(target, '@');
+        if (!at)
+            return strlen(word);
+        *at = '\0';
+    }
+    return strlen(target);
+}
+
+struct source *target_open_with(const char *target, const struct source_options *options, struct error *error)
+{
+    const size_t length = target_length(target);
+    if (target[length] != '@')
+        return open_whole(target, options, error);
+    if (length == 0) {
+        error_set(error, "'%s' names no target; write it as in 'game.llm@start'", target);
+        return NULL;
+    }
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*s", (int)length, target);
+    struct source *whole = open_whole(name, options, error);
+    return whole ? when_limit(whole, name, target + length + 1, error) : NULL;
 }
 
 struct source *target_open(const char *target, struct error *error)

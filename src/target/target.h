@@ -6,8 +6,12 @@
 #include "source/source.h"
 
 /* `target` is a PID, as for source_open_pid, or a file, which is recognised by its content. A CSV file brings the
- * others of its capture, and A.csv+B.csv is a renamed pair. */
+ * others of its capture, and A.csv+B.csv is a renamed pair. With @WHEN or @A..B after it (target/when.h), the source
+ * shows no more than that. */
 struct source *target_open(const char *target, struct error *error);
 struct source *target_open_with(const char *target, const struct source_options *options, struct error *error);
+
+/* The length of the word without its @WHEN. */
+size_t target_length(const char *word);
 
 #endif

@@ -17,9 +17,9 @@ objects = $(patsubst %.c,$(1)/%.o,$(filter %.c,$(shared_sources) $(2)))
 readers := $(call objects,fuzz,$(filter-out src/term/% src/export/html/%,$(libllmtop_la_SOURCES)) tests/fuzz/fuzz.c)
 tracker := $(call objects,race,$(libllmcommon_la_SOURCES) $(tls_sources) src/source/live/segment_file.c)
 
-all: cfi executable seccomp budgets csv events rules segment recording smaps zip races stat_races pack_segment
+all: cfi executable seccomp budgets csv events rules segment recording smaps when zip races stat_races pack_segment
 
-budgets csv events rules segment recording smaps zip: %: fuzz/tests/fuzz/%.o $(readers)
+budgets csv events rules segment recording smaps when zip: %: fuzz/tests/fuzz/%.o $(readers)
 	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson libdw libelf liblzma libzstd) -lcsv -lm -o $@
 
 cfi executable seccomp: %: fuzz/tests/fuzz/%.o $(tracker:race/%=fuzz/%)

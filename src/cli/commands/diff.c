@@ -90,12 +90,21 @@ static bool owners_are_known(const struct snapshot *snapshot)
     return !untracked || untracked->bytes != UNAVAILABLE;
 }
 
+static bool has_warning(const struct snapshot *snapshot, const char *text)
+{
+    for (size_t i = 0; i < snapshot->warning_count; i++)
+        if (strcmp(snapshot->warnings[i], text) == 0)
+            return true;
+    return false;
+}
+
 static void tell_caveats(const struct named_moment *a, const struct named_moment *b, size_t group)
 {
     const struct snapshot *before = &a->summarizer.snapshot, *after = &b->summarizer.snapshot;
     summarizer_tell_warnings(&a->summarizer);
-    if (strcmp(a->target, b->target) != 0 || before->warning_count == 0)
-        summarizer_tell_warnings(&b->summarizer);
+    for (size_t i = 0; i < after->warning_count; i++)
+        if (strcmp(a->target, b->target) != 0 || !has_warning(before, after->warnings[i]))
+            message("%s: %s", b->target, after->warnings[i]);
     if (before->times_assumed || after->times_assumed)
         message(TIMES_ASSUMED_NOTICE);
     if (group <= GROUP_PLATFORM && !(owners_are_known(before) && owners_are_known(after)))
@@ -147,8 +156,8 @@ const struct subcommand diff_subcommand = {
     .usage = "A B [OPTION]...",
     .summary = "List what changed between two captures or two marks",
     .details = "A and B are each a TARGET, at its end, or TARGET@WHEN. WHEN is the name of a\n"
-               "mark (NAME#2 for the second), start, end, or a time such as 90s. B may leave\n"
-               "out the TARGET, as in: llmtop diff game.llm@menu '@level loaded'\n",
+               "mark (NAME#2 for the second), start, peak, end, or a time such as 90s. B may\n"
+               "leave out the TARGET, as in: llmtop diff game.llm@menu '@level loaded'\n",
     .syntax = {.options = options, .required = {"A", "B"}, .most = 2, .takes_read_options = true},
     .run = diff,
 };

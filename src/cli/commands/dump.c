@@ -23,7 +23,7 @@ static int dump(const struct arguments *arguments, struct error *error)
 {
     if (!arguments->json)
         return status_of(error_set(error, "dump needs a format; add --json, or use 'llmtop exec' for plain text"));
-    struct source *source = arguments_open_target(arguments, error);
+    struct source *source = arguments_open_moment(arguments, arguments->operands[0], error);
     if (!source)
         return STATUS_BAD_INPUT;
     const bool done = dump_source(source, error);

@@ -148,7 +148,8 @@ static bool export_metrics(struct exporter *exporter, struct error *error)
         return error_set(error, "--interval is the time between writes of '-o FILE', above 0 and without --once");
     if (arguments->process && arguments->operand_count > 0)
         return error_set(error, "--process chooses among all processes; leave it or the TARGET out");
-    if (arguments->operand_count > 0 && !(exporter->target = arguments_open_target(arguments, error)))
+    if (arguments->operand_count > 0 &&
+        !(exporter->target = arguments_open_moment(arguments, arguments->operands[0], error)))
         return false;
     if (exporter->target)
         source_find_ruled_peaks(exporter->target);

@@ -32,7 +32,7 @@ static bool write_stacks(struct source *source, const struct arguments *argument
 
 static int stacks(const struct arguments *arguments, struct error *error)
 {
-    struct source *source = arguments_open_target(arguments, error);
+    struct source *source = arguments_open_moment(arguments, arguments->operands[0], error);
     if (!source)
         return STATUS_BAD_INPUT;
     const bool done = write_stacks(source, arguments, error);

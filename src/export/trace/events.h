@@ -51,8 +51,9 @@ struct frame_counts {
     int64_t missing;
 };
 
-/* Frames and hitches, with the counters of each. `calls` counts the calls of llm_frame(), or is UNAVAILABLE. */
-struct frame_counts trace_frames(struct events *events, const struct timing *timing, int64_t calls);
+/* Frames and hitches, with the counters of each. `calls` counts the calls of llm_frame(), or is UNAVAILABLE. A
+ * trace that `begins_late` by choice does not miss the frames before its first. */
+struct frame_counts trace_frames(struct events *events, const struct timing *timing, int64_t calls, bool begins_late);
 
 void trace_demands(struct events *events, const struct demand_view *view);
 

@@ -12,6 +12,7 @@ struct frame_track {
     const struct timing *timing;
     double *values;        /* the latest of each stat; NAN before the first */
     int64_t until, number; /* of the last frame that was drawn */
+    bool skips_gap;        /* the frames before the next one are not wanted */
     struct frame_counts counts;
 };
 
@@ -70,7 +71,9 @@ static void add_frame(struct frame_track *track, struct frame_run run, bool has_
     if (track->until == 0)
         trace_name_track(track->events, FRAME_TRACK, "Frames");
     const int64_t begin = larger(frame_begin(frame), track->until);
-    add_gap(track, frame->number, begin);
+    if (!track->skips_gap)
+        add_gap(track, frame->number, begin);
+    track->skips_gap = false;
     json_t *verdict = frame->hitch && has_scopes ? verdict_value(track->timing, run) : NULL;
     json_t *args = json_pack("{so* so* so* so*}", "number", frame->number > 0 ? json_integer(frame->number) : NULL,
                              "verdict", verdict, "allocated_bytes", optional_integer(frame->bytes), "running",
@@ -109,9 +112,9 @@ static void add_ended_frames(struct frame_track *track)
     }
 }
 
-struct frame_counts trace_frames(struct events *events, const struct timing *timing, int64_t calls)
+struct frame_counts trace_frames(struct events *events, const struct timing *timing, int64_t calls, bool begins_late)
 {
-    struct frame_track track = {.events = events, .timing = timing};
+    struct frame_track track = {.events = events, .timing = timing, .skips_gap = begins_late};
     track.values = xalloc(timing->stat_count, sizeof *track.values);
     for (size_t id = 0; id < timing->stat_count; id++)
         track.values[id] = NAN;
@@ -123,6 +126,7 @@ struct frame_counts trace_frames(struct events *events, const struct timing *tim
     }
     free(track.values);
     /* The last call began a frame, which has not ended. */
-    track.counts.missing += larger(bounded(calls) - 1 - track.number, 0);
+    if (!track.skips_gap)
+        track.counts.missing += larger(bounded(calls) - 1 - track.number, 0);
     return track.counts;
 }

@@ -4,6 +4,7 @@
 #include "base/iso_time.h"
 #include "base/xalloc.h"
 #include "export/trace/counters.h"
+#include "source/range_source.h"
 #include "source/source_demands.h"
 
 #include <inttypes.h>
@@ -133,7 +134,9 @@ bool trace_write(struct trace *trace, struct buffer *out, struct trace_contents 
                                        .track = FRAME_TRACK,
                                        .args = json_pack("{ss}", "name", snapshot->program)});
     trace_demands(&events, &demands);
-    const struct frame_counts frames = trace_frames(&events, source_timing(trace->source), snapshot->frames);
+    const struct range *range = source_range(trace->source);
+    const struct frame_counts frames =
+        trace_frames(&events, source_timing(trace->source), snapshot->frames, range && range->from != RANGE_FROM_START);
     contents->frames = frames.drawn;
     contents->missing_frames = frames.missing;
     trace_scopes(&events, source_timing(trace->source), &trace->spans);

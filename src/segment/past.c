@@ -1,4 +1,4 @@
-/* Past snapshots, from the samples in the main ring. */
+/* Past snapshots, from the samples in the main ring and the records of the ACCOUNT_RING. */
 #include "base/clock.h"
 #include "segment/reader_state.h"
 
@@ -44,6 +44,67 @@ static enum read_result next_record(struct segment_reader *reader, struct past *
     return result;
 }
 
+/* An account's key never changes, so the tables are read again only for new accounts, or for a set that is new. */
+static bool read_account_names(struct segment_reader *reader, struct account_history *history, struct error *error)
+{
+    struct section_cache *sections = &reader->sections;
+    uint32_t count;
+    if (!section_cache_update_header(sections, error) || !section_cache_count(sections, WIRE_ACCOUNTS, &count, error))
+        return false;
+    const uint32_t sets = sections->latest.control.sets;
+    if (count == history->named_accounts && sets == history->named_sets)
+        return true;
+    if (!section_cache_copy(sections, WIRE_ACCOUNTS, error) || !section_cache_copy(sections, WIRE_THREAD_NAMES, error))
+        return false;
+    for (unsigned set = 0; set < WIRE_SET_COUNT; set++)
+        if (sets >> set & 1 && !section_cache_copy(sections, WIRE_SET_SECTION + set, error))
+            return false;
+    if (!read_names(reader, error))
+        return false;
+    history->named_accounts = count;
+    history->named_sets = sets;
+    return true;
+}
+
+/* READ_END also where the next record is later than `time`, and so stays unread. */
+static enum read_result next_account_record(struct segment_reader *reader, struct account_history *history,
+                                            int64_t time, struct wire_record *record, const uint8_t **body,
+                                            struct error *error)
+{
+    struct ring_cursor *cursor = &history->cursor;
+    if (cursor->at == cursor->size && !ring_cursor_fill(cursor, WIRE_ACCOUNT_RING, &reader->sections, error))
+        return READ_FAILED;
+    history->follows_on &= !cursor->overtaken;
+    cursor->overtaken = false;
+    const size_t at = cursor->at;
+    const enum read_result result = ring_cursor_next(cursor, record, body, error);
+    if (result != READ_OK || record->time <= time)
+        return result;
+    cursor->at = at;
+    return READ_END;
+}
+
+/* Brings the accounts' values up to that time. */
+static bool follow_accounts(struct segment_reader *reader, struct past *past, int64_t time, struct error *error)
+{
+    struct account_history *history = &past->history;
+    struct wire_record record;
+    const uint8_t *body;
+    enum read_result result;
+    while ((result = next_account_record(reader, history, time, &record, &body, error)) == READ_OK) {
+        if (record.type != WIRE_RECORD_ACCOUNTS && (record.type != WIRE_RECORD_ACCOUNT_CHANGES || !history->follows_on))
+            continue;
+        history->time = record.time;
+        history->follows_on =
+            read_account_names(reader, history, error) &&
+            account_values_apply_record(&past->counters.accounts, &reader->sections, &record, body, error);
+        if (!history->follows_on)
+            return false;
+    }
+    history->follows_on &= result == READ_END;
+    return result == READ_END;
+}
+
 /* Leaves the sample's values in past->counters, and takes in the RSS readings that come before it. */
 static enum read_result next_sample(struct segment_reader *reader, struct past *past, struct wire_record *record,
                                     struct error *error)
@@ -52,7 +113,8 @@ static enum read_result next_sample(struct segment_reader *reader, struct past *
     enum read_result result;
     while ((result = next_record(reader, past, record, &body, error)) == READ_OK) {
         if (record->type == WIRE_RECORD_SAMPLE || (record->type == WIRE_RECORD_CHANGES && past->follows_on)) {
-            past->follows_on = heap_counters_from_sample(&past->counters, &reader->names, record, body, error);
+            past->follows_on = (!past->history.wanted || follow_accounts(reader, past, record->time, error)) &&
+                               heap_counters_from_sample(&past->counters, &reader->names, record, body, error);
             return past->follows_on ? READ_OK : READ_FAILED;
         }
         rss_note_record(&past->rss, record, body);
@@ -63,19 +125,25 @@ static enum read_result next_sample(struct segment_reader *reader, struct past *
     return result;
 }
 
-static bool describe_past(struct segment_reader *reader, const struct heap_counters *counters, int64_t time,
-                          struct snapshot *snapshot, struct error *error)
+static bool describe_past(struct segment_reader *reader, struct heap_counters *counters, int64_t time,
+                          bool has_accounts, struct snapshot *snapshot, struct error *error)
 {
     struct past *past = &reader->past;
     const struct instant instant = rss_instant(time, counters, &past->rss);
-    if (!segment_reader_carry(reader, &past->measured, &instant, error))
-        return false;
-    const struct reconcile_inputs then = {
-        .names = &reader->names, .counters = counters, .measured = &reader->carried, .mapped = &reader->carried};
-    segment_reader_describe(reader, &then, time, snapshot);
-    staleness_apply(snapshot, &reader->staleness);
+    const struct moment moment = {.time = time,
+                                  .counters = counters,
+                                  .site_totals =
+                                      has_accounts && past->history.wanted ? &past->history.site_totals : NULL,
+                                  .auto_sets = &past->history.auto_sets,
+                                  .has_code_peaks = counters == &reader->counters};
     past->time = time;
-    return !snapshot->out_of_memory || section_cache_out_of_memory(error);
+    return segment_reader_carry(reader, &past->measured, &instant, error) &&
+           moment_describe(reader, &moment, snapshot, error);
+}
+
+void segment_reader_want_past_code(struct segment_reader *reader, bool on)
+{
+    reader->past.history.wanted = on;
 }
 
 enum read_result segment_reader_next_past(struct segment_reader *reader, struct snapshot *snapshot, struct error *error)
@@ -85,7 +153,8 @@ enum read_result segment_reader_next_past(struct segment_reader *reader, struct 
     const enum read_result result = next_sample(reader, past, &record, error);
     if (result != READ_OK)
         return result;
-    if (!describe_past(reader, &past->counters, record.time, snapshot, error))
+    const bool has_accounts = past->history.follows_on && past->history.time == record.time;
+    if (!describe_past(reader, &past->counters, record.time, has_accounts, snapshot, error))
         return READ_FAILED;
     snapshot->ends_frame = record.flags & WIRE_RECORD_ENDS_FRAME;
     if (past->follows_gap)
@@ -141,13 +210,16 @@ enum read_result segment_reader_idle_snapshot(struct segment_reader *reader, boo
 
     if (sections->latest.rss.time <= active)
         rss_note(&past->rss, &sections->latest.rss);
-    return describe_past(reader, &reader->counters, active + 1, snapshot, error) ? READ_OK : READ_FAILED;
+    return describe_past(reader, &reader->counters, active + 1, true, snapshot, error) ? READ_OK : READ_FAILED;
 }
 
 void past_free(struct past *past)
 {
     ring_cursor_free(&past->cursor);
     heap_counters_free(&past->counters);
+    ring_cursor_free(&past->history.cursor);
+    site_totals_free(&past->history.site_totals);
+    auto_sets_free(&past->history.auto_sets);
     rss_reading_free(&past->measured);
     rss_reading_free(&past->decoded);
 }

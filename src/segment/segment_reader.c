@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "segment/heap/stack_sections.h"
 #include "segment/reader_state.h"
-#include "segment/row_name.h"
 #include "segment/warnings.h"
 
 #include <string.h>
@@ -44,6 +43,8 @@ void segment_reader_close(struct segment_reader *reader)
     auto_sets_free(&reader->auto_sets);
     past_free(&reader->past);
     past_free(&reader->memory_past);
+    peak_moment_free(&reader->peak);
+    account_values_free(&reader->settled);
     ring_cursor_free(&reader->world_cursor);
     ring_cursor_free(&reader->mark_cursor);
     mem_free(reader->marks);
@@ -106,12 +107,6 @@ void segment_reader_collect_marks(struct segment_reader *reader)
     reader->ring_damaged |= result == READ_FAILED;
 }
 
-static const char *padded_text(struct snapshot *snapshot, const char *raw, size_t size)
-{
-    char text[TEXT_ESCAPED_SIZE(sizeof((struct wire_identity *)NULL)->program)];
-    return snapshot_text(snapshot, text, text_escape(text, sizeof text, raw, strnlen(raw, size)));
-}
-
 struct instant rss_instant(int64_t time, const struct heap_counters *counters, const struct rss_readings *rss)
 {
     return (struct instant){.time = time,
@@ -132,26 +127,6 @@ int64_t segment_reader_measured_at(const struct segment_reader *reader, int64_t 
 {
     const int64_t measured = reader->carried.time;
     return measured == UNAVAILABLE ? UNAVAILABLE : section_cache_wall_time(&reader->sections, smaller(measured, time));
-}
-
-void segment_reader_describe(struct segment_reader *reader, const struct reconcile_inputs *inputs, int64_t time,
-                             struct snapshot *snapshot)
-{
-    const struct section_cache *sections = &reader->sections;
-    const struct wire_identity *identity = &sections->opened.identity;
-    snapshot_reset(snapshot);
-    snapshot->pid = identity->pid;
-    snapshot->program = padded_text(snapshot, identity->program, sizeof identity->program);
-    snapshot->allocator = padded_text(snapshot, identity->allocator, sizeof identity->allocator);
-    snapshot->started = identity->began_wall;
-    snapshot->time = section_cache_wall_time(sections, time);
-    snapshot->frames = inputs->counters->frames;
-    snapshot->measured = segment_reader_measured_at(reader, time);
-    reconcile(&reader->reconciler, inputs, snapshot);
-    if (inputs->counters->torn)
-        snapshot_warn(snapshot, "the counters were in mid-change, so the last blocks may count twice or not at all");
-    if (inputs->counters->clipped)
-        snapshot_warn(snapshot, "figures are cut at 1 PiB; check the sizes that the program reports by hand");
 }
 
 /* Damage to this ring is reported by the reader of worlds. */
@@ -181,42 +156,32 @@ static int64_t snapshot_time(struct segment_reader *reader, bool live)
     return larger(smaller(last_sign, INT64_MAX - 1) + 1, killed ? 0 : header->ended);
 }
 
-static bool find_site_totals(struct segment_reader *reader, const struct rss_reading *measured, struct error *error)
+static struct moment present_moment(struct segment_reader *reader, int64_t time)
 {
-    const struct site_total_sources counted = {.sections = &reader->sections,
-                                               .names = &reader->names,
-                                               .counters = &reader->counters,
-                                               .code = &reader->stacks.code,
-                                               .ranges = &reader->poller.ranges,
-                                               .measured = measured};
-    return stack_sections_read(&reader->stacks, &reader->sections, error) &&
-           site_totals_update(&reader->site_totals, &counted, error);
+    return (struct moment){.time = time,
+                           .counters = &reader->counters,
+                           .site_totals = &reader->site_totals,
+                           .auto_sets = &reader->auto_sets,
+                           .is_present = true,
+                           .has_code_peaks = true};
 }
 
 /* Only a second reading tells which accounts are busy, and so where a skew belongs. */
 static bool take_first_reading(struct segment_reader *reader, struct error *error)
 {
+    const struct moment moment = present_moment(reader, 0);
     return reader->site_totals.account_count > 0 ||
            (heap_counters_take(&reader->counters, &reader->sections, &reader->names, false, error) &&
-            find_site_totals(reader, &reader->poller.latest, error));
-}
-
-static void describe_site_totals(struct segment_reader *reader, struct snapshot *snapshot)
-{
-    const struct wire_control *control = &reader->sections.latest.control;
-    const struct auto_sets_sources merged = {.site_totals = &reader->site_totals,
-                                             .names = &reader->names,
-                                             .stacks = &reader->stacks,
-                                             .reconciler = &reader->reconciler,
-                                             .switches = control->sets};
-    auto_sets_add(&reader->auto_sets, &merged, snapshot);
-    snapshot->stacks_tag = row_name_of_path(snapshot, control->stacks_tag);
+            moment_find_site_totals(reader, &moment, &reader->poller.latest, error));
 }
 
 /* RSS is read beside the heap. The header is read after it, to tell whether it is already that of the next program. */
-static bool read_counters(struct segment_reader *reader, const char *proc, struct wire_rss *rss, struct error *error)
+bool segment_reader_read_counters(struct segment_reader *reader, const char *proc, struct present *present,
+                                  struct error *error)
 {
     struct section_cache *sections = &reader->sections;
+    struct wire_rss *rss = &present->rss;
+    *present = (struct present){.began = proc ? clock_now() : INT64_MAX};
     if ((proc && !take_first_reading(reader, error)) || !section_cache_copy(sections, WIRE_RANGES, error))
         return false;
     const bool has_rss = staleness_read_rss(rss, proc);
@@ -245,16 +210,16 @@ static struct instant present_instant(struct segment_reader *reader, const struc
 }
 
 /* Leaves the resident values in `carried`. A live process is measured early rather than left without owners. */
-static bool measure_present(struct segment_reader *reader, const char *proc, const struct wire_rss *own, int64_t began,
-                            int64_t *time, struct error *error)
+bool segment_reader_measure(struct segment_reader *reader, const char *proc, struct present *present,
+                            struct error *error)
 {
     for (bool hurried = false;; hurried = true) {
         if (!(hurried ? rss_poller_hurry : rss_poller_update)(&reader->poller, &reader->sections, &reader->names, proc,
                                                               reader->counters.heap.bytes))
             return section_cache_out_of_memory(error);
-        *time = snapshot_time(reader, proc);
+        present->time = snapshot_time(reader, proc);
         segment_reader_collect_marks(reader); /* after the time is taken, so that none from before it is missing */
-        struct instant instant = present_instant(reader, own, began, *time);
+        struct instant instant = present_instant(reader, &present->rss, present->began, present->time);
         instant.is_last = !proc;
         if (!segment_reader_carry(reader, &reader->poller.latest, &instant, error))
             return false;
@@ -263,25 +228,17 @@ static bool measure_present(struct segment_reader *reader, const char *proc, con
     }
 }
 
-bool segment_reader_now(struct segment_reader *reader, const char *proc, struct snapshot *snapshot, struct error *error)
+bool segment_reader_describe_present(struct segment_reader *reader, int64_t time, struct snapshot *snapshot,
+                                     struct error *error)
 {
-    struct section_cache *sections = &reader->sections;
-    const int64_t began = proc ? clock_now() : INT64_MAX;
-    struct wire_rss rss = {0};
-    if (!read_counters(reader, proc, &rss, error))
-        return false;
-    int64_t time = 0;
-    if (!measure_present(reader, proc, &rss, began, &time, error) || !find_site_totals(reader, &reader->carried, error))
-        return false;
+    const struct moment moment = present_moment(reader, time);
+    return moment_describe(reader, &moment, snapshot, error);
+}
 
-    const struct reconcile_inputs now = {.names = &reader->names,
-                                         .counters = &reader->counters,
-                                         .measured = &reader->carried,
-                                         .mapped = &reader->poller.mapped,
-                                         .tags = &sections->copies[WIRE_TAGS]};
-    segment_reader_describe(reader, &now, time, snapshot);
-    describe_site_totals(reader, snapshot);
-    staleness_apply(snapshot, &reader->staleness);
+bool segment_reader_add_state(struct segment_reader *reader, const char *proc, struct snapshot *snapshot,
+                              struct error *error)
+{
+    const struct section_cache *sections = &reader->sections;
     snapshot->state = proc ? PROCESS_LIVE : sections->latest.state == WIRE_RUNNING ? PROCESS_DEAD : PROCESS_EXITED;
     warnings_add_losses(snapshot, &sections->latest);
     warnings_add_reading(snapshot, &reader->poller.latest, &sections->latest, proc);
@@ -290,6 +247,15 @@ bool segment_reader_now(struct segment_reader *reader, const char *proc, struct 
     if (reader->mark_cursor.overtaken)
         snapshot_warn(snapshot, "history was overwritten before it was read, so marks may be missing; read more often");
     return !snapshot->out_of_memory || section_cache_out_of_memory(error);
+}
+
+bool segment_reader_now(struct segment_reader *reader, const char *proc, struct snapshot *snapshot, struct error *error)
+{
+    struct present present;
+    return segment_reader_read_counters(reader, proc, &present, error) &&
+           segment_reader_measure(reader, proc, &present, error) &&
+           segment_reader_describe_present(reader, present.time, snapshot, error) &&
+           segment_reader_add_state(reader, proc, snapshot, error);
 }
 
 const struct mark *segment_reader_marks(const struct segment_reader *reader, size_t *count)

@@ -39,6 +39,14 @@ void segment_reader_measure_in_background(struct segment_reader *reader, bool on
 bool segment_reader_now(struct segment_reader *reader, const char *proc, struct snapshot *snapshot,
                         struct error *error);
 
+/* The same for the instant of the heap's peak, which is the present unless that is lower. Its rows have the peaks of
+ * the present. The host keeps no calls for that instant. READ_END for a segment of version 1, which kept no peak. */
+enum read_result segment_reader_peak(struct segment_reader *reader, const char *proc, struct snapshot *snapshot,
+                                     struct error *error);
+
+/* Gives past snapshots their site usages, sets and calls, where the host has recorded them. It is off at first. */
+void segment_reader_want_past_code(struct segment_reader *reader, bool on);
+
 /* The oldest sample in the ring that this reader has not returned yet. READ_END says that there is none for now. */
 enum read_result segment_reader_next_past(struct segment_reader *reader, struct snapshot *snapshot,
                                           struct error *error);
@@ -66,11 +74,10 @@ void segment_reader_collect_marks(struct segment_reader *reader);
 /* Moves the marks to the reader of the same process's next segment, which must not have read anything yet. */
 void segment_reader_inherit_marks(struct segment_reader *heir, struct segment_reader *from);
 
-/* The tables behind the site usages of segment_reader_now. Their arrays may move with its next call; their text
- * stays. */
+/* The tables behind the site usages. Their arrays may move with the next snapshot; their text stays. */
 const struct stack_table *segment_reader_stacks(const struct segment_reader *reader);
 
-/* Brings those tables up to date ahead of that call, which is left to report any damage. */
+/* Brings those tables up to date ahead of that snapshot, which is left to report any damage. */
 void segment_reader_read_stacks(struct segment_reader *reader);
 
 /* For the readers of frames, assets and worlds. */

@@ -22,6 +22,7 @@ static inline void show_total(struct row *row, const struct tag_total *total)
     row->peak = total->peak;
     row->blocks = total->blocks;
     row->allocated = total->allocated;
+    row->allocations = total->allocations;
 }
 
 /* Fills the set's group, which must be empty. On failure the snapshot's out_of_memory is set. */

@@ -45,7 +45,10 @@ bool source_now_unnamed(struct source *source, struct snapshot *snapshot, struct
 
 /* The instant of the heap's peak so far, with its tags, sets, functions and stacks, and `is_peak` set. Its state is the
  * one that source_now gives. A file that did not keep the peak gives its highest sample, which warns of that. It does
- * not move this handle in the past. READ_END for a target without a heap. */
+ * not move this handle in the past. READ_END for a target without a heap.
+ *
+ * It is the peak of the latest program, since an exec begins a new heap. Its rows have the peaks of the present. It has
+ * no tables, and calls only if the heap is at its peak now. */
 enum read_result source_peak(struct source *source, struct snapshot *snapshot, struct error *error);
 
 /* The last snapshot of the program that an exec has replaced, without site usages or tables, if this handle had read

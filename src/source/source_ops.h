@@ -61,6 +61,8 @@ struct source_ops {
     /* The rest is NULL in a kind that lacks the thing. */
     const struct process_ops *process;
     enum read_result (*read_past)(struct source *source, struct raw_snapshot *raw, struct error *error);
+    /* READ_END if the peak was not kept, so that the past has to be searched. */
+    enum read_result (*read_peak)(struct source *source, struct raw_snapshot *raw, struct error *error);
     /* read_past then gives what it would have given in order, peaks included. `position` is at most the number of past
      * snapshots. */
     bool (*seek)(struct source *source, size_t position, struct error *error);
@@ -90,6 +92,9 @@ static inline const struct process_ops *source_process(const struct source *sour
 
 /* For the end of opening: gives it empty read options, which its duplicates will share. Takes and returns NULL too. */
 struct source *source_opened(struct source *source);
+
+/* For a kind that gives its highest sample in place of the peak. */
+void source_warn_of_sampled_peak(struct snapshot *snapshot);
 
 /* Between the files of source/. */
 void source_finish(struct source *source, bool is_past, struct snapshot *snapshot);

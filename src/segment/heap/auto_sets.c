@@ -95,16 +95,38 @@ static bool begin(struct auto_sets *auto_sets, const struct auto_sets_sources *f
 
 static bool is_empty(const struct site_amount *amount)
 {
-    return amount->bytes == 0 && amount->blocks == 0 && amount->allocated == 0;
+    return amount->bytes == 0 && amount->blocks == 0 && amount->allocated == 0 && amount->allocations == 0;
+}
+
+static const struct wire_code_gauge *code_gauge(const struct builder *builder, uint32_t id)
+{
+    const struct section_copy *gauges = builder->from->code_gauges;
+    return gauges && id != 0 && id < gauges->count ? section_item(gauges, id) : NULL;
+}
+
+static void raise_module_peaks(struct builder *builder)
+{
+    const struct stack_builder *stacks = builder->from->stacks;
+    const struct wire_code_gauge *gauge;
+    for (uint32_t id = 1; (gauge = code_gauge(builder, id)); id++) {
+        if (gauge->parent != 0 || gauge->module >= stacks->code.module_count)
+            continue;
+        struct set_member *member = &builder->auto_sets->heap[SET_MODULES].items[stacks->first_load[gauge->module]];
+        member->peak = larger(member->peak, bounded(gauge->peak));
+    }
 }
 
 /* A tag without a row holds nothing, or is the allocator's. An empty usage with a site stays, so that the others keep
  * their places, by which a recording stores them. */
-static void add_site_usage(struct builder *builder, const struct site_total_key *key, const struct site_amount *amount)
+static void add_site_usage(struct builder *builder, const struct site_total *site_total)
 {
+    const struct site_total_key *key = &site_total->key;
+    const struct site_amount *amount = &site_total->amount;
+    const struct wire_code_gauge *gauge = code_gauge(builder, site_total->function_gauge);
     const struct reconciler *rows = builder->from->reconciler;
     const uint32_t row = (key->kind == USAGE_MAPPING ? rows->mapping_rows : rows->heap_rows)[key->tag];
-    if (row == NO_PARENT || (key->site == 0 && is_empty(amount)))
+    if (row == NO_PARENT || (key->site == 0 && is_empty(amount)) ||
+        (key->kind == USAGE_MAPPING && !builder->from->site_totals->has_mappings))
         return;
     const struct site_usage usage = {.row = row,
                                      .site = key->site,
@@ -116,7 +138,10 @@ static void add_site_usage(struct builder *builder, const struct site_total_key 
                                      .blocks = amount->blocks,
                                      .reserved = amount->reserved,
                                      .allocated = amount->allocated,
-                                     .variance = amount->variance};
+                                     .variance = amount->variance,
+                                     .allocations = amount->allocations,
+                                     .function_gauge = gauge ? site_total->function_gauge : 0,
+                                     .function_peak = gauge ? bounded(gauge->peak) : 0};
     snapshot_add_site_usage(builder->snapshot, &usage);
 }
 
@@ -124,12 +149,12 @@ static void add_site_total(struct builder *builder, const struct site_total *sit
 {
     const struct stack_builder *stacks = builder->from->stacks;
     const struct site_total_key *key = &site_total->key;
-    add_site_usage(builder, key, &site_total->amount);
+    add_site_usage(builder, site_total);
 
     /* An estimate's blocks are in the exact accounts too. */
     struct site_amount amount = site_total->amount;
     if (key->kind == USAGE_ESTIMATE)
-        amount.bytes = amount.blocks = 0;
+        amount.bytes = amount.blocks = amount.allocations = 0;
     struct set_members *members = key->kind == USAGE_MAPPING ? builder->auto_sets->mappings : builder->auto_sets->heap;
     site_amount_add(&members[SET_MODULES].items[stacks->first_load[stacks->code.sites[key->site].module]].amount,
                     &amount);
@@ -138,14 +163,17 @@ static void add_site_total(struct builder *builder, const struct site_total *sit
 
 static void add_remainder(struct builder *builder, uint32_t tag, enum usage_kind kind, const struct site_amount *amount)
 {
-    add_site_usage(builder, &(struct site_total_key){.tag = tag, .thread = WIRE_ID_OUTSIDE, .kind = kind}, amount);
+    add_site_usage(
+        builder, &(struct site_total){.key = {.tag = tag, .thread = WIRE_ID_OUTSIDE, .kind = kind}, .amount = *amount});
     site_amount_add(kind == USAGE_MAPPING ? &builder->mapping_remainder : &builder->heap_remainder, amount);
 }
 
 static void add_rows(struct builder *builder, const struct set *set, struct set_members *members, bool mappings)
 {
     const enum group_id group = mappings ? set->mapping_group : set->heap_group;
-    const bool on = !set->switch_bit || (builder->from->switches & set->switch_bit);
+    const struct auto_sets_sources *from = builder->from;
+    const bool on =
+        (!set->switch_bit || (from->switches & set->switch_bit)) && (!mappings || from->site_totals->has_mappings);
     builder->snapshot->groups[group].on = on;
     for (size_t id = 0; on && id < members->count; id++) {
         /* A remainder may be only a skew between two copies, which must not leave a peak behind. */
@@ -161,12 +189,15 @@ static void add_rows(struct builder *builder, const struct set *set, struct set_
             return;
         row->bytes = member->amount.bytes;
         row->peak = row->bytes == UNAVAILABLE && member->peak == 0 ? UNAVAILABLE : larger(member->peak, row->bytes);
-        row->blocks = member->amount.blocks;
         row->estimate = member->amount.estimate;
-        if (mappings)
+        if (!mappings || from->site_totals->has_ranges)
+            row->blocks = member->amount.blocks;
+        if (mappings && from->site_totals->has_ranges)
             row->reserved = member->amount.reserved;
-        else if (set->has_allocated)
+        if (!mappings && set->has_allocated && from->accounts->has_allocated)
             row->allocated = member->amount.allocated;
+        if (!mappings && from->accounts->has_allocations)
+            row->allocations = member->amount.allocations;
     }
 }
 
@@ -178,6 +209,7 @@ void auto_sets_add(struct auto_sets *auto_sets, const struct auto_sets_sources *
         snapshot->out_of_memory = true;
         return;
     }
+    raise_module_peaks(&builder);
     for (size_t id = 0; id < site_totals->count; id++)
         add_site_total(&builder, &site_totals->items[id]);
     for (uint32_t tag = 0; tag < from->names->tags.count; tag++) {

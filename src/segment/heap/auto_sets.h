@@ -1,5 +1,6 @@
 /* Adds the site totals to a snapshot: as site usages, and as the sets Modules, Threads and Sizes for the heap and for
- * Platform. It keeps the rows' peaks, which are therefore only what this reader has seen. One thread at a time. */
+ * Platform. The host keeps the peaks of the heap's modules. Those of the other rows are only what this reader has seen.
+ * One thread at a time. */
 #ifndef SEGMENT_HEAP_AUTO_SETS_H
 #define SEGMENT_HEAP_AUTO_SETS_H
 
@@ -29,6 +30,8 @@ struct auto_sets {
 
 struct auto_sets_sources {
     const struct site_totals *site_totals;
+    const struct account_values *accounts;  /* behind them */
+    const struct section_copy *code_gauges; /* NULL where their peaks may be later than the snapshot */
     const struct tag_names *names;
     const struct stack_builder *stacks;
     const struct reconciler *reconciler; /* which has just filled the snapshot */

@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/varint.h"
+#include "segment/heap/account_sums.h"
 #include "segment/heap/pending.h"
 
 enum { ATTEMPTS = 4 };
@@ -53,20 +54,27 @@ static bool restart(struct tag_totals *totals, size_t count)
         return false;
     totals->count = count;
     for (size_t id = 0; id < count; id++)
-        totals->items[id] = (struct tag_total){.peak = totals->items[id].peak, .allocated = UNAVAILABLE};
+        totals->items[id] =
+            (struct tag_total){.peak = totals->items[id].peak, .allocated = UNAVAILABLE, .allocations = UNAVAILABLE};
     return true;
+}
+
+static bool restart_sets(struct heap_counters *counters, const struct tag_names *names, uint32_t sets)
+{
+    bool fits = true;
+    for (unsigned set = 0; set < WIRE_SET_COUNT; set++) {
+        const size_t name_count = (size_t)larger((int64_t)names->sets[set].count, WIRE_ID_FIRST);
+        fits = fits && restart(&counters->sets[set], set_is_on(sets, set) ? name_count : 0);
+    }
+    return fits;
 }
 
 static bool begin(struct heap_counters *counters, const struct tag_names *names, uint32_t sets, struct error *error)
 {
     counters->clipped = false;
-    bool fits = restart(&counters->tags, names->tags.count) && restart(&counters->external, names->tags.count) &&
-                restart(&counters->summaries, names->summaries.count);
-    for (unsigned set = 0; set < WIRE_SET_COUNT; set++) {
-        const size_t name_count = (size_t)larger((int64_t)names->sets[set].count, WIRE_ID_FIRST);
-        fits = fits && restart(&counters->sets[set], set_is_on(sets, set) ? name_count : 0);
-    }
-    return fits || section_cache_out_of_memory(error);
+    return (restart(&counters->tags, names->tags.count) && restart(&counters->external, names->tags.count) &&
+            restart(&counters->summaries, names->summaries.count) && restart_sets(counters, names, sets)) ||
+           section_cache_out_of_memory(error);
 }
 
 /* Wraps as the host's counters do. Values get their bounds once they are complete. */
@@ -159,7 +167,7 @@ static struct tag_total bound_table(struct heap_counters *counters, struct tag_t
 static void set_total(struct tag_total *total, struct tag_total sum, const struct tag_totals *parts)
 {
     sum.peak = larger(total->peak, sum.bytes);
-    sum.allocated = UNAVAILABLE;
+    sum.allocated = sum.allocations = UNAVAILABLE;
     for (size_t id = 0; id < parts->count; id++) {
         raise_peak(&sum, parts->items[id].peak);
         sum.used |= parts->items[id].used;
@@ -193,6 +201,14 @@ static void finish_flat(struct tag_totals *totals)
     }
 }
 
+static void finish_sets(struct heap_counters *counters)
+{
+    for (size_t set = 0; set < WIRE_SET_COUNT; set++) {
+        bound_table(counters, &counters->sets[set]);
+        finish_flat(&counters->sets[set]);
+    }
+}
+
 /* From each name's own values to what its row shows. */
 static void finish(struct heap_counters *counters, const struct stored_name *tags)
 {
@@ -218,37 +234,7 @@ static void finish(struct heap_counters *counters, const struct stored_name *tag
 
     set_total(&counters->all_external, bound_table(counters, &counters->external), &counters->external);
     roll_up(&counters->external, tags);
-    for (size_t set = 0; set < WIRE_SET_COUNT; set++) {
-        bound_table(counters, &counters->sets[set]);
-        finish_flat(&counters->sets[set]);
-    }
-}
-
-static void add_allocated(struct heap_counters *counters, const struct section_copy *accounts,
-                          const struct stored_name *names)
-{
-    struct tag_total *tags = counters->tags.items, *summaries = counters->summaries.items;
-    counters->heap.allocated = 0;
-    for (size_t id = 0; id < counters->tags.count; id++)
-        tags[id].allocated = 0;
-    for (size_t id = 0; id < counters->summaries.count; id++)
-        summaries[id].allocated = 0;
-
-    for (size_t id = 1; id < accounts->count; id++) {
-        const struct wire_account *account = section_item(accounts, id);
-        const uint32_t tag = account->key.tag, kind = account->key.kind;
-        if (tag < counters->tags.count && tag != WIRE_ID_OUTSIDE &&
-            (kind == WIRE_ACCOUNT_HEAP || kind == WIRE_ACCOUNT_ESTIMATE))
-            tags[tag].allocated = large_sum(tags[tag].allocated, account->allocated);
-    }
-    for (size_t id = 0; id < counters->tags.count; id++) {
-        struct tag_total *summary = &summaries[names[id].summary];
-        summary->allocated = large_sum(summary->allocated, tags[id].allocated);
-        counters->heap.allocated = large_sum(counters->heap.allocated, tags[id].allocated);
-    }
-    for (size_t id = counters->tags.count; id-- > 0;)
-        if (names[id].parent != 0)
-            tags[names[id].parent].allocated = large_sum(tags[names[id].parent].allocated, tags[id].allocated);
+    finish_sets(counters);
 }
 
 static bool hold_to_peak(struct tag_total *total, int64_t hosts_peak, int64_t slack)
@@ -286,6 +272,7 @@ static bool take_once(struct heap_counters *counters, struct section_cache *sect
         if (!copy_and_check(counters, sections, sets, exact, error))
             return false;
     if (!section_cache_update_header(sections, error) || !section_cache_copy(sections, WIRE_ACCOUNTS, error) ||
+        !section_cache_copy_to(sections, WIRE_THREADS, &counters->threads_after, error) ||
         !section_cache_copy(sections, WIRE_THREAD_NAMES, error) || !tag_names_update(names, sections, error) ||
         !begin(counters, names, sets, error))
         return false;
@@ -294,7 +281,9 @@ static bool take_once(struct heap_counters *counters, struct section_cache *sect
         return false;
     counters->frames = bounded((int64_t)sections->latest.frames);
     finish(counters, names->tags.items);
-    add_allocated(counters, &sections->copies[WIRE_ACCOUNTS], names->tags.items);
+    if (!account_values_of_present(&counters->accounts, sections, &counters->threads_after))
+        return section_cache_out_of_memory(error);
+    account_sums_add(counters, &sections->copies[WIRE_ACCOUNTS], names->tags.items);
     return true;
 }
 
@@ -360,8 +349,77 @@ bool heap_counters_from_sample(struct heap_counters *counters, const struct tag_
     return true;
 }
 
+static void copy_peaks(struct tag_totals *to, const struct tag_totals *from)
+{
+    for (size_t id = 0; id < to->count && id < from->count; id++) {
+        to->items[id].peak = from->items[id].peak;
+        to->items[id].used = from->items[id].used;
+    }
+}
+
+static void sum_tags(struct heap_counters *counters, const struct section_copy *accounts)
+{
+    for (size_t id = 1; id < counters->accounts.count; id++) {
+        const struct wire_key *key = section_item(accounts, id);
+        const struct account_value *value = &counters->accounts.items[id];
+        struct tag_totals *totals = key->kind == WIRE_ACCOUNT_EXTERNAL ? &counters->external : &counters->tags;
+        if (key->tag < totals->count && (key->kind == WIRE_ACCOUNT_HEAP || key->kind == WIRE_ACCOUNT_EXTERNAL))
+            add_to_total(&totals->items[key->tag], value->bytes, value->blocks);
+    }
+}
+
+bool heap_counters_of_peak(struct heap_counters *counters, const struct heap_counters *present,
+                           const struct section_cache *sections, const struct tag_names *names, struct error *error)
+{
+    if (!begin(counters, names, sections->latest.control.sets, error))
+        return false;
+    if (!account_values_of_peak(&counters->accounts, sections))
+        return section_cache_out_of_memory(error);
+    counters->frames = bounded(sections->latest.peak_frames);
+    counters->heap.peak = present->heap.peak;
+    counters->all_external.peak = present->all_external.peak;
+    copy_peaks(&counters->tags, &present->tags);
+    copy_peaks(&counters->external, &present->external);
+    copy_peaks(&counters->summaries, &present->summaries);
+    for (size_t set = 0; set < WIRE_SET_COUNT; set++)
+        copy_peaks(&counters->sets[set], &present->sets[set]);
+    sum_tags(counters, &sections->copies[WIRE_ACCOUNTS]);
+    finish(counters, names->tags.items);
+    return true;
+}
+
+/* What no name accounts for goes to (other), so that the set adds up to the heap. */
+static void sum_set(struct heap_counters *counters, enum wire_set set, const struct account_values *settled,
+                    const struct section_copy *accounts)
+{
+    struct tag_totals *totals = &counters->sets[set];
+    add_to_total(&totals->items[WIRE_ID_OTHER], counters->heap.bytes, counters->heap.blocks);
+    for (size_t id = 1; id < settled->count; id++) {
+        const struct wire_key *key = section_item(accounts, id);
+        const struct account_value *value = &settled->items[id];
+        if (key->names[set] >= totals->count)
+            continue;
+        add_to_total(&totals->items[key->names[set]], value->bytes, value->blocks);
+        add_to_total(&totals->items[WIRE_ID_OTHER], -value->bytes, -value->blocks);
+    }
+}
+
+bool heap_counters_sum_sets(struct heap_counters *counters, const struct account_values *settled,
+                            const struct section_cache *sections, const struct tag_names *names, struct error *error)
+{
+    if (!restart_sets(counters, names, sections->latest.control.sets))
+        return section_cache_out_of_memory(error);
+    for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+        if (counters->sets[set].count > 0)
+            sum_set(counters, set, settled, &sections->copies[WIRE_ACCOUNTS]);
+    finish_sets(counters);
+    account_sums_add(counters, &sections->copies[WIRE_ACCOUNTS], names->tags.items);
+    return true;
+}
+
 void heap_counters_free(struct heap_counters *counters)
 {
+    account_values_free(&counters->accounts);
     mem_free(counters->tags.items);
     mem_free(counters->external.items);
     mem_free(counters->summaries.items);

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/mem.h"
-#include "segment/heap/pending.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +18,7 @@ struct account_totals {
     uint8_t kind; /* an enum usage_kind */
     uint8_t size_class;
     bool estimate;
-    int64_t bytes, blocks, reserved;
+    int64_t bytes, blocks, reserved, allocations;
     int64_t bytes_read, change; /* as read, skew included; and the change since the last update */
 };
 
@@ -35,6 +34,7 @@ void site_amount_add(struct site_amount *sum, const struct site_amount *term)
     sum->blocks = bounded(sum->blocks + term->blocks);
     sum->reserved = bounded(sum->reserved + term->reserved);
     sum->allocated = large_sum(sum->allocated, term->allocated);
+    sum->allocations = large_sum(sum->allocations, term->allocations);
     sum->variance = large_sum(sum->variance, term->variance);
     sum->estimate |= term->estimate;
 }
@@ -91,6 +91,11 @@ static bool is_too_new(const struct site_total_sources *from, const struct wire_
            section_cache_count(from->sections, WIRE_TAGS, &tags_by_now, &ignored) && account->tag < tags_by_now;
 }
 
+static bool has_kind(const struct account_totals *totals, enum usage_kind kind)
+{
+    return totals->site_total != NO_SITE_TOTAL && totals->kind == kind;
+}
+
 static bool add_new_accounts(struct site_totals *site_totals, const struct site_total_sources *from,
                              struct error *error)
 {
@@ -99,7 +104,8 @@ static bool add_new_accounts(struct site_totals *site_totals, const struct site_
         return section_cache_damaged(error, "a count went down");
     if (!MEM_RESERVE(site_totals->accounts, site_totals->account_capacity, accounts->count))
         return section_cache_out_of_memory(error);
-    for (; site_totals->account_count < accounts->count; site_totals->account_count++) {
+    const size_t count = (size_t)smaller(accounts->count, (int64_t)from->counters->accounts.count);
+    for (; site_totals->account_count < count; site_totals->account_count++) {
         const struct wire_account *account = section_item(accounts, site_totals->account_count);
         struct account_totals *totals = &site_totals->accounts[site_totals->account_count];
         if (is_too_new(from, &account->key))
@@ -107,48 +113,29 @@ static bool add_new_accounts(struct site_totals *site_totals, const struct site_
         *totals = (struct account_totals){.site_total = NO_SITE_TOTAL};
         if (site_totals->account_count > 0 && !init_account(site_totals, from, &account->key, totals, error))
             return false;
+        if (has_kind(totals, USAGE_HEAP) && from->sections->opened.version > 1 && account->function != 0)
+            site_totals->items[totals->site_total].function_gauge = account->function;
     }
     return true;
 }
 
-static bool has_kind(const struct account_totals *totals, enum usage_kind kind)
-{
-    return totals->site_total != NO_SITE_TOTAL && totals->kind == kind;
-}
-
-/* A counter is negative while the allocations that make up for it are still in a delta. */
-static int64_t within_reach(int64_t counter)
-{
-    return larger(smaller(counter, LARGEST_VALUE), -LARGEST_VALUE);
-}
-
-static void read_counters(struct site_totals *site_totals, const struct section_copy *accounts)
+static void read_counters(struct site_totals *site_totals, const struct account_values *values)
 {
     for (size_t id = 0; id < site_totals->account_count; id++) {
         struct account_totals *totals = &site_totals->accounts[id];
-        const struct wire_account *account = section_item(accounts, id);
-        totals->bytes = totals->blocks = totals->reserved = 0;
+        const struct account_value value = account_values_at(values, id);
+        totals->bytes = totals->blocks = totals->reserved = totals->allocations = 0;
         totals->estimate = false;
         if (totals->site_total == NO_SITE_TOTAL || totals->kind == USAGE_MAPPING)
             continue;
-        totals->bytes = within_reach(account->bytes);
-        totals->blocks = within_reach(account->blocks);
+        totals->bytes = value.bytes;
+        totals->blocks = value.blocks;
+        totals->allocations = value.allocations;
         struct site_amount *amount = &site_totals->items[totals->site_total].amount;
-        amount->allocated = large_sum(amount->allocated, account->allocated);
-        amount->variance = large_sum(amount->variance, account->variance);
+        amount->allocated = large_sum(amount->allocated, value.allocated);
+        amount->variance = large_sum(amount->variance, value.variance);
         struct allocated_ever *allocated_ever = &site_totals->allocated_ever[totals->site];
-        allocated_ever->now = large_sum(allocated_ever->now, account->allocated);
-    }
-}
-
-static void add_deltas(struct site_totals *site_totals, const struct section_cache *sections)
-{
-    for (struct pending pending = {0}; pending_next(&pending, sections);) {
-        const uint32_t id = pending.account;
-        if (id < site_totals->account_count && has_kind(&site_totals->accounts[id], USAGE_HEAP)) {
-            site_totals->accounts[id].bytes += pending.bytes;
-            site_totals->accounts[id].blocks += pending.blocks;
-        }
+        allocated_ever->now = large_sum(allocated_ever->now, value.allocated);
     }
 }
 
@@ -298,6 +285,7 @@ static void merge_accounts(struct site_totals *site_totals)
         const struct site_amount amount = {.bytes = totals->bytes,
                                            .blocks = totals->blocks,
                                            .reserved = totals->reserved,
+                                           .allocations = totals->allocations,
                                            .estimate = totals->estimate};
         site_amount_add(&site_totals->items[totals->site_total].amount, &amount);
         if (totals->kind == USAGE_HEAP)
@@ -331,15 +319,32 @@ bool site_totals_update(struct site_totals *site_totals, const struct site_total
     if (!restart(site_totals, tag_count, from->code->site_count))
         return section_cache_out_of_memory(error);
 
-    read_counters(site_totals, &from->sections->copies[WIRE_ACCOUNTS]);
-    add_deltas(site_totals, from->sections);
+    read_counters(site_totals, &from->counters->accounts);
     count_by_tag(site_totals);
     find_skews(site_totals, from);
     remove_skews(site_totals, tag_count);
 
-    add_ranges(site_totals, from->ranges, rss_reading_has_all_mapping_rss(measured) ? 0 : UNAVAILABLE);
-    add_mapping_rss(site_totals, &measured->mapping_rss);
+    const bool all_measured = rss_reading_has_all_mapping_rss(measured);
+    site_totals->has_ranges = from->ranges != NULL;
+    site_totals->has_mappings = from->ranges || all_measured;
+    if (from->ranges)
+        add_ranges(site_totals, from->ranges, all_measured ? 0 : UNAVAILABLE);
+    if (site_totals->has_mappings)
+        add_mapping_rss(site_totals, &measured->mapping_rss);
     merge_accounts(site_totals);
+    return true;
+}
+
+bool site_totals_by_account(const struct site_totals *site_totals, struct account_values *values)
+{
+    values->count = 0;
+    if (!account_values_resize(values, site_totals->account_count))
+        return false;
+    for (size_t id = 0; id < site_totals->account_count; id++) {
+        const struct account_totals *totals = &site_totals->accounts[id];
+        if (has_kind(totals, USAGE_HEAP))
+            values->items[id] = (struct account_value){.bytes = totals->bytes, .blocks = totals->blocks};
+    }
     return true;
 }
 

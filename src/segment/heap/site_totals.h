@@ -1,5 +1,5 @@
-/* Where the heap and the mappings came from at present: the host's accounts, merged over asset names and size classes.
- * An account's key never changes, so each is checked and looked up once. One thread at a time. */
+/* Where the heap and the mappings came from at one moment: the host's accounts, merged over asset names and size
+ * classes. An account's key never changes, so each is checked and looked up once. One thread at a time. */
 #ifndef SEGMENT_HEAP_SITE_TOTALS_H
 #define SEGMENT_HEAP_SITE_TOTALS_H
 
@@ -13,7 +13,7 @@ enum { SIZE_CLASS_COUNT = 65 };
 /* As in a struct site_usage. Never negative, but a mapping's bytes may be UNAVAILABLE. */
 struct site_amount {
     int64_t bytes, blocks, reserved;
-    int64_t allocated, variance;
+    int64_t allocated, allocations, variance;
     bool estimate; /* of a mapping's bytes */
 };
 
@@ -29,6 +29,7 @@ struct site_total_key {
 struct site_total {
     struct site_total_key key;
     struct site_amount amount;
+    uint32_t function_gauge; /* not checked */
 };
 
 struct account_totals;
@@ -54,20 +55,25 @@ struct site_totals {
     struct allocated_ever *allocated_ever; /* by site */
     size_t allocated_ever_capacity;
     struct site_amount heap_sizes[SIZE_CLASS_COUNT], mapping_sizes[SIZE_CLASS_COUNT]; /* without the remainders */
+    bool has_ranges;   /* or else the mappings' blocks and reserved bytes are not known */
+    bool has_mappings; /* or else nothing is known of them */
 };
 
 struct site_total_sources {
-    const struct section_cache *sections; /* as heap_counters_take left it */
+    const struct section_cache *sections; /* whose accounts are no older than the counters' */
     const struct tag_names *names;
     const struct heap_counters *counters;
-    const struct stack_table *code; /* no older than the accounts */
-    const struct owned_ranges *ranges;
+    const struct stack_table *code;    /* no older than the accounts */
+    const struct owned_ranges *ranges; /* NULL but for the present */
     const struct rss_reading *measured;
 };
 
 /* Afterwards a tag's heap site totals and its remainder add up to its own bytes and blocks, however busy the host is.
  */
 bool site_totals_update(struct site_totals *site_totals, const struct site_total_sources *from, struct error *error);
+
+/* The heap's bytes and blocks as that update has divided them among the accounts. Fails only for want of memory. */
+bool site_totals_by_account(const struct site_totals *site_totals, struct account_values *values);
 
 void site_totals_free(struct site_totals *site_totals);
 

@@ -242,24 +242,48 @@ static void warn_of_exec(const struct segment_source *self, struct snapshot *sna
     gap_note(snapshot, GAP_EXEC);
 }
 
+/* The reader's `proc` for the process as it is now. */
+static const char *begin_reading(struct segment_source *self)
+{
+    const bool live = is_live(&self->source);
+    segment_reader_measure_in_background(self->reader, self->source.in_background);
+    return live ? self->liveness.proc : NULL;
+}
+
+static void add_liveness(const struct segment_source *self, struct snapshot *snapshot)
+{
+    snapshot->state = self->liveness.state;
+    snapshot->stopped = snapshot->state == PROCESS_DEAD && segment_reader_sections(self->reader)->latest.stopped;
+    if (self->image.pid != 0)
+        snapshot->pid = self->image.pid;
+    if (snapshot->state != PROCESS_LIVE && self->liveness.replaced)
+        warn_of_exec(self, snapshot);
+}
+
 static bool read_now(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
     struct segment_source *self = segment_of(source);
     struct snapshot *snapshot = &raw->counted;
-    const bool live = is_live(source);
-    segment_reader_measure_in_background(self->reader, source->in_background);
-    if (!segment_reader_now(self->reader, live ? self->liveness.proc : NULL, snapshot, error))
+    const char *proc = begin_reading(self);
+    if (!segment_reader_now(self->reader, proc, snapshot, error))
         return name_the_source(self, error);
-    snapshot->state = self->liveness.state;
-    snapshot->stopped = snapshot->state == PROCESS_DEAD && segment_reader_sections(self->reader)->latest.stopped;
+    add_liveness(self, snapshot);
     self->read_at = snapshot->time;
-    if (self->image.pid != 0)
-        snapshot->pid = self->image.pid;
-    if (!live && self->liveness.replaced)
-        warn_of_exec(self, snapshot);
     segment_timing_now(&self->timing, segment_reader_sections(self->reader), snapshot);
     segment_worlds_now(&self->worlds, self->reader, snapshot);
     return true;
+}
+
+static enum read_result read_peak(struct source *source, struct raw_snapshot *raw, struct error *error)
+{
+    struct segment_source *self = segment_of(source);
+    const char *proc = begin_reading(self);
+    const enum read_result result = segment_reader_peak(self->reader, proc, &raw->counted, error);
+    if (result == READ_FAILED)
+        name_the_source(self, error);
+    if (result == READ_OK)
+        add_liveness(self, &raw->counted);
+    return result;
 }
 
 static enum read_result read_past(struct source *source, struct raw_snapshot *raw, struct error *error)
@@ -377,6 +401,7 @@ const struct source_ops segment_ops = {
     .close = close_source,
     .read_now = read_now,
     .read_past = read_past,
+    .read_peak = read_peak,
     .marks = marks,
     .process = &process_ops,
     .code = code,

@@ -33,7 +33,7 @@ static NEVER_INLINE __attribute__((unused)) void *leave_slowly(void *block, size
     return block;
 }
 
-/* The same for a large block. */
+/* The same, after trying the fast path for large blocks. */
 static NEVER_INLINE __attribute__((unused)) void *leave_with_large(void *block, size_t size, uintptr_t caller,
                                                                    uintptr_t sp, uintptr_t fp)
 {

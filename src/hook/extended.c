@@ -30,11 +30,12 @@ static uintptr_t forward(const struct call *call, const struct arguments *argume
     return ((any_call *)call->original)(at[1], at[2], at[3], at[4], at[5], at[6]);
 }
 
-static void leave_with(const void *block, size_t size, const struct call_frame *caller)
+static void leave_with(void *block, size_t size, const struct call_frame *caller)
 {
-    if (block && !heap_try_to_add(block, size, caller->address, caller->sp))
-        heap_add_slowly(block, size, caller);
-    tracker_leave();
+    if (block && heap_try_to_add(block, size, caller->address, caller->sp))
+        tracker_leave();
+    else
+        leave_with_large(block, size, caller->address, caller->sp, caller->fp);
 }
 
 /* operator new may run the program's new_handler and may throw, so the thread is not busy meanwhile. If the call went

@@ -102,6 +102,8 @@ HOOK int prctl(int option, ...)
     take_words(words, 4, rest);
     va_end(rest);
 
+    if (option == PR_SET_NO_NEW_PRIVS) /* as before Landlock */
+        tracker_wake_brief_child();
     const struct preparation done = before_prctl(option, words);
     const int result = REAL(prctl)(option, words[0], words[1], words[2], words[3]);
     after_filter(&done, result == 0);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -86,3 +87,30 @@ DEFINE_READ(recvmsg)
 DEFINE_FORWARDER(sigwait, tracker_wake_child())
 DEFINE_FORWARDER(setsid, tracker_wake_child())
 DEFINE_FORWARDER(chroot, tracker_wake_child())
+
+/* After these a segment may be hard to make, so a child that has allocated does not put it off any longer. */
+#if defined(__GLIBC__) && defined(__LP64__) /* elsewhere no child is brief */
+DEFINE_FORWARDER(setrlimit, tracker_wake_brief_child())
+DEFINE_FORWARDER(setrlimit64, tracker_wake_brief_child())
+DEFINE_FORWARDER(prlimit, tracker_wake_brief_child())
+DEFINE_FORWARDER(prlimit64, tracker_wake_brief_child())
+DEFINE_FORWARDER(unshare, tracker_wake_brief_child())
+DEFINE_FORWARDER(setns, tracker_wake_brief_child())
+
+/* In these a subshell or a worker may well sleep for good. */
+static void wake_for_fifo(uintptr_t path)
+{
+    struct stat status;
+    const int saved = errno;
+    if (UNLIKELY(tracker_read_state() == TRACKER_BRIEF) && stat((const char *)path, &status) == 0 &&
+        S_ISFIFO(status.st_mode))
+        tracker_wake_brief_child();
+    errno = saved;
+}
+
+DEFINE_FORWARDER(open, wake_for_fifo(a))
+DEFINE_FORWARDER(open64, wake_for_fifo(a))
+DEFINE_FORWARDER(flock, tracker_wake_brief_child())
+DEFINE_FORWARDER(semop, tracker_wake_brief_child())
+DEFINE_FORWARDER(sem_wait, tracker_wake_brief_child())
+#endif

@@ -9,11 +9,17 @@
 
 #include "tracker/segment/segment.h"
 
+/* Before a fork, in a process that has its own segment. */
+void brief_child_prepare(void);
+
 /* At a child's first call. Returns whether it may be brief, and if so leaves the parent's segment alone from now on. */
 bool brief_child_begin(void);
 
 /* At each later one. */
 bool brief_child_may_go_on(void);
+
+/* At its end, with the kernel's high-water mark: it may have touched memory without allocating. */
+bool brief_child_has_grown(int64_t peak_rss);
 
 /* When any child has made its segment, with its parent's still mapped and in that folder. */
 void brief_child_note_segment(const struct wire_header *parent, const char *folder);

@@ -308,7 +308,7 @@ void names_note_use(uint32_t tag, enum wire_use use)
     if (names_uses(tag) & use)
         return;
     do {
-        if (!segment.is_parents)
+        if (names.published)
             SEGMENT_ITEM(struct wire_tag, WIRE_TAGS, tag)->uses |= use;
         name_at(WIRE_TAGS, tag)->uses |= use;
         tag = names_parent(tag);

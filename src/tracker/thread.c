@@ -11,8 +11,8 @@
 
 enum { FREES_BEFORE_INIT = 64, ENDED = UINT8_MAX };
 
-/* No console writes this. */
-#define NO_SETTINGS UINT64_MAX
+/* No console writes this, and no damage is likely to. */
+#define NO_SETTINGS UINT64_C(0x9e3779b97f4a7c15)
 
 _Thread_local struct self self THREAD_TLS_MODEL;
 

@@ -27,7 +27,7 @@ struct pushed {
 };
 
 struct thread {
-    _Alignas(64) struct cached_account cache[THREAD_CACHE_SIZE];
+    _Alignas(64) struct cached_account cache[THREAD_CACHE_SIZE + 1];
 
     /* The settings that the cache and the next three were made for. */
     _Atomic uint64_t settings;

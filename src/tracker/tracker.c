@@ -47,7 +47,6 @@ __attribute__((section(".bss.wiped"))) struct state_page tracker_state_page;
 
 static struct {
     struct wire_identity identity;
-    _Atomic pid_t forked; /* a child of fork that has yet to make its segment */
     bool options_read, tried, gave_up, is_child;
     atomic_bool started, refused;
 } tracker;
@@ -152,7 +151,7 @@ static bool init_child(void)
     if (segment.is_parents)
         backlog_count();
     forget_other_threads();
-    tracker.forked = 0;
+    tracker_state_page.forked = 0;
     tracker.is_child = true;
     segment.is_parents = false;
     if (tracker.gave_up) /* an ancestor did, and has kept no records since */
@@ -257,7 +256,7 @@ static bool resolve_state(bool wanted, const char *text, enum tracker_state if_u
 /* A child without a segment has called vfork, and this one merely borrows its memory. */
 static bool borrows_memory(void)
 {
-    return tracker.forked != 0 && tracker.forked != os_pid();
+    return tracker_state_page.forked != 0 && tracker_state_page.forked != os_pid();
 }
 
 bool tracker_stays_brief(void)
@@ -269,7 +268,7 @@ bool tracker_stays_brief(void)
     tracker_become_busy();
     const bool is_brief = brief_child_begin();
     if (is_brief) {
-        tracker.forked = os_pid();
+        tracker_state_page.forked = os_pid();
         tracker_state_page.state = TRACKER_BRIEF;
     }
     tracker_leave();
@@ -317,8 +316,21 @@ void tracker_before_fork(void)
     if (tracker_try_to_enter()) {
         inherited_save();
         backlog_prepare();
+        brief_child_prepare();
         tracker_leave();
     }
+}
+
+/* A signal handler has forked, and the call that it interrupted may go on in the child too. */
+static void leave_parents_segment(void)
+{
+    SPARSE static struct wire_header header;
+    if (tracker.gave_up)
+        return;
+    memcpy(&header, segment.header, sizeof header);
+    os_blank(segment.header, segment.size);
+    memcpy(segment.header, &header, sizeof header);
+    inherited_forget();
 }
 
 void tracker_after_fork(void)
@@ -327,10 +339,12 @@ void tracker_after_fork(void)
         return; /* an earlier handler has allocated */
     if (tracker_has_started() && tracker_state_page.state != TRACKER_OFF) {
         tracker_state_page.state = TRACKER_UNSET;
-        tracker.forked = os_pid();
-        ranges_after_fork(); /* a mapping's hook that a handler has interrupted must not go on in the parent's segment
-                              */
-        if (ranges_are_interrupted())
+        tracker_state_page.forked = os_pid();
+        /* A mapping's hook that a handler has interrupted must not go on in the parent's segment. */
+        ranges_after_fork();
+        if (self.busy)
+            leave_parents_segment();
+        else if (ranges_are_interrupted())
             tracker_wake_child();
     } else {
         tracker_state_page.state = TRACKER_OFF;
@@ -366,6 +380,8 @@ void tracker_count_untracked_programs(int change)
 
 void tracker_retire(enum wire_state state)
 {
+    if (tracker_read_state() == TRACKER_BRIEF && brief_child_has_grown(read_peak_rss()))
+        tracker_wake_child();
     if (state == WIRE_EXITING && tracker.identity.run != 0 && tracker_is_fresh_child() && !tracker.gave_up)
         leave_peak_with_parent();
     if (!tracker.gave_up)

@@ -21,6 +21,7 @@ enum tracker_state {
 /* Once the tracker is on, the kernel wipes this page in a child, even after a raw clone. */
 INTERNAL struct state_page {
     _Alignas(OS_MAX_PAGE_SIZE) _Atomic uint32_t state;
+    _Atomic int32_t forked; /* the PID of a child of fork that has yet to make its segment */
 } tracker_state_page;
 
 static inline enum tracker_state tracker_read_state(void)
@@ -60,6 +61,13 @@ static inline bool tracker_is_fresh_child(void)
 static inline void tracker_wake_child(void)
 {
     if (tracker_is_fresh_child())
+        tracker_is_on();
+}
+
+/* The same for one that has allocated, and has only put that off. */
+static inline void tracker_wake_brief_child(void)
+{
+    if (UNLIKELY(tracker_read_state() == TRACKER_BRIEF))
         tracker_is_on();
 }
 

@@ -119,7 +119,7 @@ bool wire_run_holds_lock(const char *lock_path, wire_system_call *call)
     const long flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
     const long fd = call((const long[WIRE_CALL_WORDS]){SYS_openat, AT_FDCWD, (long)lock_path, flags});
     if (fd < 0)
-        return false;
+        return fd == -EMFILE || fd == -ENFILE; /* a later sweep can tell */
     struct stat status;
     const bool held = fstat((int)fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
                       call((const long[WIRE_CALL_WORDS]){SYS_flock, fd, LOCK_SH | LOCK_NB}) == -EWOULDBLOCK;

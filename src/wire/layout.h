@@ -420,7 +420,7 @@ struct wire_header {
     _Atomic int64_t peak_time, peak_frames; /* when the heap's peak last rose, and `frames` then */
     _Atomic uint32_t peak_number;           /* how often it has risen */
     _Atomic uint32_t has_leases;            /* if not, no thread has credit */
-    _Atomic int32_t brief_children;         /* see tracker/brief_child.h */
+    _Atomic int32_t brief_places;           /* see tracker/brief_child.h */
     uint32_t unused;
 
     _Atomic uint64_t losses[32];

@@ -3,10 +3,10 @@
 # shellcheck source=tests/hook/lib.sh
 . "$SOURCE_DIR/tests/hook/lib.sh"
 
-# start SCENARIO
+# start SCENARIO [SWITCH...]
 start() {
     [ "$LIBC" = glibc ] || skip "only glibc tells that a process has one thread"
-    start_probe brief "$1" -LLM
+    start_probe brief "$@" -LLM
 }
 
 # expect_child BYTES BLOCKS: under its own tag, beside what it has left of its parent's blocks.
@@ -70,6 +70,41 @@ test_a_brief_childs_child_inherits_its_changes() {
     start forks_again
     wait_until look
     expect_child 100 2
+}
+
+test_so_does_one_of_a_raw_clone() {
+    start clones
+    look
+    expect_child 100 2
+}
+
+test_a_child_is_listed_before_it_gives_up_what_that_takes() {
+    start gives_up_descriptors
+    look
+    expect_child 100 2
+}
+
+test_a_brief_child_may_take_a_new_name() {
+    start takes_a_name -LLMTagSets=Threads
+    wait_until look
+    expect_child 100 2
+    expect_figure .sets.Threads.renamed.bytes 30
+}
+
+test_a_child_that_touches_memory_without_allocating_is_judged() {
+    [ "$LIBC" = glibc ] || skip "only glibc tells that a process has one thread"
+    expect_status 124 llmtop run --headless --budget platform:Total=30M -- brief touches_memory </dev/null
+}
+
+test_a_subshell_that_waits_for_a_fifo_is_listed() {
+    mkfifo fifo
+    # shellcheck disable=SC2016 # for the inner shell
+    LD_PRELOAD=$LIBRARY bash -c 'for i in {1..40}; do x=$(echo $i); done; (echo $BASHPID >pid; read -r x <fifo) & wait' &
+    on_exit "echo 1<>'$PWD/fifo'"
+    wait_until test -s pid
+    probe=$(<pid)
+    wait_until look
+    expect_losses '{}'
 }
 
 test_a_brief_child_leaves_its_parents_figures_alone() {

@@ -86,7 +86,7 @@ test_a_process_in_another_pid_namespace_is_found_by_its_outer_pid() {
 test_a_forked_child_that_has_neither_allocated_nor_waited_points_to_its_parent() {
     start_probe "$FATES" idle_child -LLM
     expect_status 2 look
-    expect_match "$(cat err)" "forked from process $probe_job and has not allocated"
+    expect_match "$(cat err)" "forked from process $probe_job and has hardly allocated"
 }
 
 test_a_process_that_may_not_be_inspected_still_has_its_total() {

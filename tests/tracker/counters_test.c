@@ -33,8 +33,9 @@ static void set_up(void)
 static void count_on(struct thread_counters *counters, enum call call, uint32_t account, uint64_t size)
 {
     const struct wire_change change = call == ALLOCATED ? change_of_allocation(size) : change_of_free(size);
-    if (size < 1024 && thread_counters_reserve(counters, call == ALLOCATED ? GAIN : LOSS, account, size)) {
-        thread_counters_add(counters->wire, account % WIRE_DELTAS, change);
+    size_t slot;
+    if (size < 1024 && thread_counters_reserve(counters, call == ALLOCATED ? GAIN : LOSS, account, size, &slot)) {
+        thread_counters_add(counters->wire, slot, change);
     } else if (!thread_counters_try(counters, account, change)) {
         thread_counters_record(counters, account, change);
         if (size >= 1024)

@@ -128,10 +128,11 @@ static void try_mapping(struct search *search, const char *proc, const struct vm
     } else {
         close(fd);
         search->failed = true;
-        error_set(&search->failure,
-                  "process %d was forked from process %d and has not allocated since, so it has no figures of its own "
-                  "yet; open that process, or try again later",
-                  search->pid, header.identity.pid);
+        error_set(
+            &search->failure,
+            "process %d was forked from process %d and has hardly allocated since, so it has no figures of its own "
+            "yet; open that process, or try again later",
+            search->pid, header.identity.pid);
     }
 }
 

@@ -70,7 +70,10 @@ static struct cached_account remember(struct thread *thread, uint64_t key, uintp
     found.caller = caller;
     found.hints = found.wants_stack ? buckets_no_hints() : buckets_hints(found.account);
     thread->cache_is_used = true;
-    return *account_cache_entry(thread, key, caller) = found;
+    struct cached_account *home = &thread->cache[account_cache_home(key, caller)];
+    if (home->caller != 0)
+        home[1] = home[0];
+    return *home = found;
 }
 
 /* A site in the runtime is not cached, or the fast path would charge it for all of its callers. */

@@ -29,29 +29,41 @@ static inline uint32_t size_class_of(uint64_t size)
 static inline uint64_t account_cache_key_of_block(const struct thread *thread, uint64_t context, uint64_t size)
 {
     const uint64_t key = account_cache_key(thread, context);
-    return thread->sets & 1U << WIRE_SET_SIZES ? context_with(key, CONTEXT_PLATFORM_TAG, size_class_of(size)) : key;
+    return (thread->sets & 1U << WIRE_SET_SIZES) ? context_with(key, CONTEXT_PLATFORM_TAG, size_class_of(size)) : key;
 }
 
-static inline struct cached_account *account_cache_entry(struct thread *thread, uint64_t key, uintptr_t caller)
+/* An account is cached at its home, or beside it if a newer one has moved in. */
+static inline size_t account_cache_home(uint64_t key, uintptr_t caller)
 {
-    return &thread->cache[(key + caller) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - THREAD_CACHE_BITS)];
+    return (size_t)((key + caller) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - THREAD_CACHE_BITS));
 }
 
-static inline const struct cached_account *account_cache_find(struct thread *thread, uint64_t key, uintptr_t caller)
+static inline bool account_cache_matches(const struct cached_account *cached, uint64_t key, uintptr_t caller)
 {
-    const struct cached_account *cached = account_cache_entry(thread, key, caller);
-    return LIKELY(cached->caller == caller) && LIKELY(cached->key == key) ? cached : NULL;
+    return LIKELY(cached->caller == caller) && LIKELY(cached->key == key);
+}
+
+static inline const struct cached_account *account_cache_find(const struct thread *thread, uint64_t key,
+                                                              uintptr_t caller)
+{
+    const struct cached_account *home = &thread->cache[account_cache_home(key, caller)];
+    return account_cache_matches(home, key, caller)       ? home
+           : account_cache_matches(home + 1, key, caller) ? home + 1
+                                                          : NULL;
 }
 
 /* The fast path; NULL on a miss. A call from libc or the C++ runtime is never cached, so it misses, and the lookup is
  * repeated one frame further out. */
-ALWAYS_INLINE const struct cached_account *account_cache_try(struct thread *thread, uint64_t key, uintptr_t caller,
-                                                             uintptr_t sp)
+ALWAYS_INLINE const struct cached_account *account_cache_try(const struct thread *thread, uint64_t key,
+                                                             uintptr_t caller, uintptr_t sp)
 {
-    const struct cached_account *cached = account_cache_find(thread, key, caller);
-    while (UNLIKELY(!cached) && unwind_try_to_skip(&thread->unwinder, &caller, &sp))
-        cached = account_cache_find(thread, key, caller);
-    return cached;
+    const struct cached_account *home = &thread->cache[account_cache_home(key, caller)];
+    while (UNLIKELY(!account_cache_matches(home, key, caller))) {
+        if (!unwind_try_to_skip(&thread->unwinder, &caller, &sp))
+            return account_cache_matches(home + 1, key, caller) ? home + 1 : NULL;
+        home = &thread->cache[account_cache_home(key, caller)];
+    }
+    return home;
 }
 
 /* The record of a new heap block, with its stack if that is wanted or sampled. `thread` is the calling thread's state,

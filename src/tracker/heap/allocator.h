@@ -65,7 +65,7 @@ static inline bool allocator_has_own_mapping(const void *block)
 static inline bool allocator_keeps_mapping(const void *block, uint64_t size)
 {
     enum { SMALLEST_PAGE = 4096, MARGIN = 64 };
-    return ((const size_t *)block)[-1] - size - MARGIN <= SMALLEST_PAGE - 2 * MARGIN;
+    return size >= SMALLEST_PAGE && ((const size_t *)block)[-1] - size - MARGIN <= SMALLEST_PAGE - 2 * MARGIN;
 }
 
 /* glibc maps its memory past the mmap hook. The first records where a block lies that has just been allocated. The

@@ -46,16 +46,21 @@ static inline struct wire_change change_of_resize(uint64_t old_size, uint64_t si
     return (struct wire_change){.bytes = (int64_t)(size - old_size), .allocations = 1, .frees = old_size != 0};
 }
 
-/* The fast path: there is room, and the account's delta is in its home slot. Room that is taken for a change which is
- * never added only brings the next flush forward. */
+/* The fast path: there is room, and the account has a slot. Room that is taken for a change which is never added only
+ * brings the next flush forward. */
 ALWAYS_INLINE bool thread_counters_reserve(struct thread_counters *counters, enum direction direction, uint32_t account,
-                                           uint64_t size)
+                                           uint64_t size, size_t *slot)
 {
-    return LIKELY((counters->room[direction] -= (int64_t)size + THREAD_COUNTERS_CALL_COST) >= 0) &&
-           LIKELY(PEEK(counters->wire->accounts[account % WIRE_DELTAS]) == account);
+    if (UNLIKELY((counters->room[direction] -= (int64_t)size + THREAD_COUNTERS_CALL_COST) < 0))
+        return false;
+    const struct wire_thread *wire = counters->wire;
+    for (*slot = account % WIRE_DELTAS; UNLIKELY(PEEK(wire->accounts[*slot]) != account); ++*slot)
+        if (PEEK(wire->accounts[*slot]) == 0 || *slot == WIRE_DELTAS - 1)
+            return false;
+    return true;
 }
 
-ALWAYS_INLINE void thread_counters_add(struct wire_thread *wire, uint8_t slot, struct wire_change change)
+ALWAYS_INLINE void thread_counters_add(struct wire_thread *wire, size_t slot, struct wire_change change)
 {
 #if UINTPTR_MAX > UINT32_MAX
     ((uint64_t *)wire->deltas)[slot] += wire_delta_pack(change); /* one instruction, which an atomic store is not */
@@ -85,7 +90,7 @@ ALWAYS_INLINE bool thread_counters_try(struct thread_counters *counters, uint32_
         if (LIKELY(leases_try(&counters->leases, account, change.bytes))) {
             *room -= THREAD_COUNTERS_LEASE_COST;
             change.bytes = 0;
-            thread_counters_add(counters->wire, (uint8_t)slot, change);
+            thread_counters_add(counters->wire, slot, change);
             if (UNLIKELY(leases_are_revoked(&counters->leases)))
                 thread_counters_end_leases(counters);
             return true;
@@ -97,7 +102,7 @@ ALWAYS_INLINE bool thread_counters_try(struct thread_counters *counters, uint32_
     if (UNLIKELY(cost > *room))
         return false;
     *room -= cost;
-    thread_counters_add(counters->wire, (uint8_t)slot, change);
+    thread_counters_add(counters->wire, slot, change);
     return true;
 }
 

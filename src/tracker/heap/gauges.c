@@ -85,9 +85,9 @@ void gauges_end_batch(struct batch *batch)
     end_run_of_code(&batch->module);
     struct wire_header *header = segment.header;
     if (add_to_total(&header->heap, batch->heap)) {
+        header->peak_number++;
         atomic_store_explicit(&header->peak_time, clock_now(), memory_order_relaxed);
         atomic_store_explicit(&header->peak_frames, (int64_t)header->frames, memory_order_relaxed);
-        header->peak_number++;
     }
     batch->heap = 0;
 }
@@ -99,16 +99,15 @@ static void keep_values_at_peak(struct wire_account *account)
     uint32_t known = account->peak_number;
     const uint32_t latest = segment.header->peak_number;
     const int64_t bytes = account->bytes, blocks = account->blocks, variance = account->variance;
-    if (known == latest)
-        return;
-    if (os_is_single_threaded())
-        atomic_store_explicit(&account->peak_number, latest, memory_order_relaxed);
-    else if (!atomic_compare_exchange_strong(&account->peak_number, &known, latest))
+    if (known == latest ||
+        (!os_is_single_threaded() && !atomic_compare_exchange_strong(&account->peak_number, &known, latest)))
         return;
     atomic_store_explicit(&account->bytes_at_peak, bytes, memory_order_relaxed);
     atomic_store_explicit(&account->blocks_at_peak, blocks, memory_order_relaxed);
     if (account->key.kind == WIRE_ACCOUNT_ESTIMATE)
         atomic_store_explicit(&account->variance_at_peak, (float)variance, memory_order_relaxed);
+    if (os_is_single_threaded())
+        atomic_store_explicit(&account->peak_number, latest, memory_order_release);
 }
 
 void gauges_add_to_account(uint32_t account, struct wire_change change)

@@ -41,9 +41,10 @@ ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t c
     const uint32_t account = cached->account;
     const uint64_t allocated = sampling_allocated(&thread->sampling[0]) + size;
     uint16_t bucket, *cell;
+    size_t slot;
     if (UNLIKELY(!sampling_can_reach(&thread->sampling[0], allocated)) ||
         UNLIKELY(!buckets_try(cached->hints, account, size, &bucket)) ||
-        UNLIKELY(!thread_counters_reserve(&thread->counters, GAIN, account, size)) ||
+        UNLIKELY(!thread_counters_reserve(&thread->counters, GAIN, account, size, &slot)) ||
         UNLIKELY(!leaf_cache_find(&thread->leaves, &heap_blocks.shadow, (uintptr_t)address, &cell)) ||
         UNLIKELY(!shadow_try_to_fill(cell, bucket)))
         return false;
@@ -53,7 +54,7 @@ ALWAYS_INLINE bool heap_try_to_add(const void *address, size_t size, uintptr_t c
         return false;
     }
     sampling_reach(&thread->sampling[0], allocated);
-    thread_counters_add(wire, account % WIRE_DELTAS, change_of_allocation(size));
+    thread_counters_add(wire, slot, change_of_allocation(size));
     return true;
 }
 
@@ -65,14 +66,15 @@ ALWAYS_INLINE bool heap_try_to_remove(const void *address, struct bucket *remove
 {
     struct thread *thread = self.thread;
     uint16_t *cell;
+    size_t slot;
     if (UNLIKELY(!thread) ||
         UNLIKELY(!leaf_cache_find(&thread->leaves, &heap_blocks.shadow, (uintptr_t)address, &cell)))
         return false;
     const struct bucket bucket = *removed = bucket_table[*cell];
     if (UNLIKELY(bucket.account == ACCOUNT_NONE) ||
-        UNLIKELY(!thread_counters_reserve(&thread->counters, LOSS, bucket.account, bucket.size)))
+        UNLIKELY(!thread_counters_reserve(&thread->counters, LOSS, bucket.account, bucket.size, &slot)))
         return false;
-    thread_counters_add(thread->counters.wire, bucket.account % WIRE_DELTAS, change_of_free(bucket.size));
+    thread_counters_add(thread->counters.wire, slot, change_of_free(bucket.size));
     *cell = BUCKET_NONE;
     return true;
 }

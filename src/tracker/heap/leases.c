@@ -33,7 +33,7 @@ static void revoke_all(void)
     for (struct leases *holder = holders.first; holder; holder = holder->next)
         holder->revoked = true;
     os_fence_all_threads();
-    for (struct leases *holder; (holder = holders.first); holders.first = holder->next) {
+    for (struct leases *holder; (holder = holders.first);) {
         struct batch batch = {0};
         for (struct wire_lease *lease = holder->wire; lease < holder->wire + WIRE_LEASES; lease++) {
             const int64_t credit = larger(wire_lease_credit(lease), 0);
@@ -43,6 +43,7 @@ static void revoke_all(void)
             post(&batch, lease->account, -credit);
         }
         gauges_end_batch(&batch);
+        holders.first = holder->next;
         holder->is_listed = false;
     }
     segment.header->has_leases = false;

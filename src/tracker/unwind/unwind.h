@@ -34,7 +34,7 @@ struct skip_frame {
     bool by_record; /* no table gives the size, so it holds only if the frame pointer agrees */
 };
 
-enum { UNWIND_SKIP_FRAMES = 32 };
+enum { UNWIND_SKIP_FRAMES = 64 };
 
 /* What one thread has learnt from its walks. Zeroed, it is empty, and NULL will do for a thread that has none. */
 struct unwinder {

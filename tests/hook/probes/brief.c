@@ -1,10 +1,13 @@
 /* A fork server. Once its first children have come and gone, the later ones are brief and make no segment. */
 #include "../cases/case.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
 enum { BLOCKS = 1000, SIZE = 300, WORKERS = 24 };
 enum exit_status { NOT_BRIEF = 7, SHOW_PARENT };
@@ -186,6 +189,44 @@ static void forks_with_a_backlog(void)
     forks_again();
 }
 
+/* As a sandbox does. */
+static void gives_up_descriptors(void)
+{
+    fork_until_brief();
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
+    allocate(NULL);
+    stand_still();
+}
+
+/* No fork handler runs. */
+static void clones(void)
+{
+    fork_until_brief();
+    if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) != 0)
+        _exit(0);
+    allocate(NULL);
+    free(hold(MIB));
+    stand_still();
+}
+
+/* With the set Threads on, the name is new to the tracker. */
+static void takes_a_name(void)
+{
+    fork_until_brief();
+    CHECK(prctl(PR_SET_NAME, "renamed") == 0);
+    dlclose(dlopen(NULL, RTLD_NOW));
+    allocate(NULL);
+}
+
+static void touches_memory(void)
+{
+    static char untouched[40 * MIB];
+    static char *volatile kept;
+    fork_until_brief();
+    kept = memset(untouched, 1, sizeof untouched);
+    _exit(kept[0] - 1);
+}
+
 static void ends(void)
 {
     fork_until_brief();
@@ -220,6 +261,10 @@ int main(int count, char **arguments)
                                                 SCENARIO(waits_with_a_backlog),
                                                 SCENARIO(forks_with_a_backlog),
                                                 SCENARIO(reuses_an_address),
+                                                SCENARIO(gives_up_descriptors),
+                                                SCENARIO(clones),
+                                                SCENARIO(takes_a_name),
+                                                SCENARIO(touches_memory),
                                                 SCENARIO(ends),
                                                 SCENARIO(pool),
                                                 {0}};

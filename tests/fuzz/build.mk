@@ -8,7 +8,7 @@ CC = clang
 CPPFLAGS = -D_GNU_SOURCE -I$(root)/include -I$(root)/src -MMD
 CFLAGS = -std=gnu11 -gline-tables-only -Wall -Wextra
 FUZZ = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-RACE = -fsanitize=thread
+RACE = -fsanitize=thread -DTRACKER_STRICT_ATOMICS
 
 # Each folder's files.am says which library a source belongs to.
 .DEFAULT_GOAL = all

@@ -8,7 +8,7 @@
 #include "base/varint.h"
 #include "segment/ring_cursor.h"
 #include "source/live/segment_file.h"
-#include "tracker/heap/heap.h"
+#include "tracker/heap/large_blocks.h"
 #include "tracker/mappings.h"
 #include "tracker/ranges.h"
 #include "tracker/tracker.h"
@@ -57,24 +57,38 @@ static __attribute__((noinline)) void allocate_or_free(unsigned *seed)
 {
     const size_t index = (size_t)rand_r(seed) % SLOTS;
     struct slot *slot = &slots[index];
-    uint32_t record;
+    struct bucket removed;
     pthread_mutex_lock(&slot->lock);
     CHECK(tracker_enter());
     if (slot->size == 0) {
         slot->size = 1 + ((size_t)rand_r(seed) % room_of(index) >> rand_r(seed) % 8);
         if (!heap_try_to_add(address_of(index), slot->size, CALLER_ADDRESS(), CALLER_SP()))
             heap_add_slowly(address_of(index), slot->size, CALLER_FRAME());
-    } else if (rand_r(seed) % 2 && heap_try_to_remove(address_of(index), &record)) {
-        CHECK(record_size(record) == slot->size);
+    } else if (rand_r(seed) % 2 && heap_try_to_remove(address_of(index), &removed)) {
+        CHECK(removed.size == slot->size);
+        slot->size = 0;
+    } else if (rand_r(seed) % 2 && large_try_to_remove(address_of(index))) {
         slot->size = 0;
     } else {
-        const struct block block = heap_detach(address_of(index));
+        const struct block block = heap_begin_resize(address_of(index));
         CHECK(block.size == slot->size);
-        heap_drop(block);
+        heap_end_resize(address_of(index), block, NULL, 0, true, CALLER_FRAME());
         slot->size = 0;
     }
     tracker_leave();
     pthread_mutex_unlock(&slot->lock);
+}
+
+/* Until it has a lease, which the others revoke as they raise their peaks. */
+static void churn_a_large_block(uintptr_t thread)
+{
+    static _Alignas(PAGE) char blocks[WAVES * THREADS + 1][PAGE];
+    CHECK(tracker_enter());
+    for (int i = 0; i < 400; i++) {
+        heap_add_slowly(blocks[thread + 1], 100000, CALLER_FRAME());
+        heap_remove_slowly(blocks[thread + 1]);
+    }
+    tracker_leave();
 }
 
 static void map_and_report(uintptr_t thread, unsigned *seed)
@@ -99,6 +113,8 @@ static void *work(void *number)
     unsigned seed = (unsigned)(uintptr_t)number;
     for (int round = 0; round < ROUNDS; round++) {
         char name[MARK_SIZE + 1];
+        if (round % 100 == 0)
+            churn_a_large_block((uintptr_t)number);
         snprintf(name, sizeof name, "Group%d/Tag%d", round % 5, rand_r(&seed) % TAGS);
         const llm_tag tag = llm_tag_register(name, NULL);
         LLM_SCOPE(tag);

@@ -62,7 +62,7 @@ ALWAYS_INLINE bool thread_counters_reserve(struct thread_counters *counters, enu
 
 ALWAYS_INLINE void thread_counters_add(struct wire_thread *wire, size_t slot, struct wire_change change)
 {
-#if UINTPTR_MAX > UINT32_MAX
+#if UINTPTR_MAX > UINT32_MAX && !defined(TRACKER_STRICT_ATOMICS)
     ((uint64_t *)wire->deltas)[slot] += wire_delta_pack(change); /* one instruction, which an atomic store is not */
 #else
     atomic_store_explicit(&wire->deltas[slot], PEEK(wire->deltas[slot]) + wire_delta_pack(change),

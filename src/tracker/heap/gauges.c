@@ -7,6 +7,8 @@
 #include "tracker/names.h"
 #include "tracker/segment/segment.h"
 
+SPARSE atomic_bool gauges_changed[(1 << WIRE_ACCOUNT_BITS) / GAUGES_ACCOUNTS_PER_FLAG];
+
 static NEVER_INLINE bool raise_peak(const _Atomic int64_t *total, _Atomic int64_t *peak)
 {
     const int64_t reached = leases_read_without_credit(total);
@@ -117,6 +119,7 @@ void gauges_add_to_account(uint32_t account, struct wire_change change)
     gauges_add(&totals->bytes, change.bytes);
     gauges_add(&totals->blocks, change.allocations - change.frees);
     gauges_add(&totals->allocations, change.allocations);
+    gauges_flag_change(account);
 }
 
 static void extend_run(struct run *run, const struct wire_key *key, struct wire_change change)

@@ -5,6 +5,7 @@
 #ifndef TRACKER_HEAP_GAUGES_H
 #define TRACKER_HEAP_GAUGES_H
 
+#include "tracker/os/os.h"
 #include "tracker/os/threads.h"
 #include "wire/layout.h"
 
@@ -37,6 +38,16 @@ struct batch {
 /* Post losses before gains, or bytes that moved between two children would count twice in their parent's peak. */
 void gauges_post(struct batch *batch, uint32_t account, struct wire_change change);
 void gauges_end_batch(struct batch *batch);
+
+/* Whoever changes an account flags its block, so that a sample of the accounts need not look at them all. */
+enum { GAUGES_ACCOUNTS_PER_FLAG = 32 };
+INTERNAL atomic_bool gauges_changed[(1 << WIRE_ACCOUNT_BITS) / GAUGES_ACCOUNTS_PER_FLAG];
+
+static inline void gauges_flag_change(uint32_t account)
+{
+    if (!gauges_changed[account / GAUGES_ACCOUNTS_PER_FLAG])
+        atomic_store_explicit(&gauges_changed[account / GAUGES_ACCOUNTS_PER_FLAG], true, memory_order_release);
+}
 
 /* Changes the account and no gauge, as for an estimate. */
 void gauges_add_to_account(uint32_t account, struct wire_change change);

@@ -7,8 +7,6 @@
 #include "tracker/os/threads.h"
 #include "tracker/segment/segment.h"
 
-#include <string.h>
-
 /* The ring's samples follow the gauges, so a heap that really shrinks must not hide behind its credit for long. */
 enum { MISSES_FOR_A_LEASE = 128, MOST_BLOCKS_OF_CREDIT = 64, MOST_CREDIT = 64 << 20 };
 
@@ -74,9 +72,10 @@ void leases_end(struct leases *leases)
     lock_drop(&holders.lock);
 
     struct batch batch = {0};
-    for (struct wire_lease *lease = leases->wire; lease < leases->wire + WIRE_LEASES; lease++)
+    for (struct wire_lease *lease = leases->wire; lease < leases->wire + WIRE_LEASES; lease++) {
         post(&batch, lease->account, -wire_lease_credit(lease));
-    memset(leases->wire, 0, WIRE_LEASES * sizeof *leases->wire);
+        lease->account = lease->bytes = lease->returned = 0;
+    }
     *leases = (struct leases){0};
     gauges_end_batch(&batch);
 }

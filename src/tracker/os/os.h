@@ -24,7 +24,11 @@
 #define SPARSE __attribute__((section(".bss.sparse")))
 
 /* For the fast paths: a relaxed load that the compiler may merge into a comparison, as GCC does with no atomic one. */
+#ifdef TRACKER_STRICT_ATOMICS /* for ThreadSanitizer */
+#define PEEK(word) atomic_load_explicit(&(word), memory_order_relaxed)
+#else
 #define PEEK(word) (*(const __typeof__((word) + 0) *)(const void *)&(word))
+#endif
 
 /* Android can imitate pages of 16 KiB on x86 too. */
 #if (defined(__x86_64__) || defined(__i386__)) && !defined(__ANDROID__)

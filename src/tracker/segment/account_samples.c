@@ -4,14 +4,12 @@
 #include "base/clock.h"
 #include "base/varint.h"
 #include "tracker/heap/accounts.h"
+#include "tracker/heap/gauges.h"
 #include "tracker/memory/chunked_array.h"
 #include "tracker/memory/pages.h"
 #include "tracker/segment/ring.h"
 #include "tracker/segment/segment.h"
 #include "tracker/thread.h"
-
-/* Looking at an account takes about a thousandth of this. */
-#define TIME_PER_ACCOUNT (MILLISECOND / 50)
 
 enum {
     /* A reader begins at a whole record, so the ring holds at least this many unless they are too large for that. */
@@ -64,6 +62,7 @@ static void add_up_pending(void)
             const uint32_t account = wire_thread_pending(thread, entry, &change);
             if (account == ACCOUNT_NONE || account >= history.count)
                 continue;
+            gauges_flag_change(account);
             int64_t *pending = state_at(account)->pending;
             pending[BYTES] += change.bytes;
             pending[BLOCKS] += change.allocations - change.frees;
@@ -90,26 +89,44 @@ static bool take_account(uint32_t account, bool whole, int64_t values[VALUE_COUN
     return differs;
 }
 
-/* Returns the body's size, which is past its room if it does not fit. */
+struct encoder {
+    bool whole;
+    uint32_t size; /* past the body's room if it does not fit */
+    uint32_t previous;
+};
+
+static void put_account(struct encoder *encoder, uint32_t account)
+{
+    int64_t values[VALUE_COUNT];
+    if (!take_account(account, encoder->whole, values) || accounts_key(account)->tag == WIRE_ID_OUTSIDE)
+        return;
+    if (encoder->size + LARGEST_ENTRY > history.body_room) {
+        encoder->size = history.body_room + 1;
+        return;
+    }
+    uint8_t *out = varint_put(history.body + encoder->size, account - encoder->previous);
+    for (enum value i = 0; i < VALUE_COUNT; i++)
+        out = varint_put(out, values[i]);
+    encoder->size = (uint32_t)(out - history.body);
+    encoder->previous = account;
+}
+
+/* Returns the body's size. */
 static uint32_t encode(bool whole)
 {
+    struct encoder encoder = {.whole = whole};
     add_up_pending();
-    uint32_t size = 0;
-    for (uint32_t account = 1, previous = 0; account < history.count; account++) {
-        int64_t values[VALUE_COUNT];
-        if (!take_account(account, whole, values) || accounts_key(account)->tag == WIRE_ID_OUTSIDE)
+    for (uint32_t first = 0; first < history.count; first += GAUGES_ACCOUNTS_PER_FLAG) {
+        atomic_bool *changed = &gauges_changed[first / GAUGES_ACCOUNTS_PER_FLAG];
+        const bool is_complete = first + GAUGES_ACCOUNTS_PER_FLAG <= history.count; /* else it may have newer ones */
+        if (!*changed && !whole)
             continue;
-        if (size + LARGEST_ENTRY > history.body_room) {
-            size = history.body_room + 1;
-            continue;
-        }
-        uint8_t *out = varint_put(history.body + size, account - previous);
-        for (enum value i = 0; i < VALUE_COUNT; i++)
-            out = varint_put(out, values[i]);
-        size = (uint32_t)(out - history.body);
-        previous = account;
+        if (is_complete)
+            *changed = false;
+        for (uint32_t account = first; account < first + GAUGES_ACCOUNTS_PER_FLAG && account < history.count; account++)
+            put_account(&encoder, account);
     }
-    return size;
+    return encoder.size;
 }
 
 static void write_record(struct wire_record record)
@@ -128,7 +145,6 @@ bool account_samples_are_due(int64_t now)
 
 void account_samples_write(int64_t time)
 {
-    const int64_t began = clock_now();
     const bool whole = !history.is_in_step || history.room_for_changes <= 0;
     history.is_in_step = false;
     if (!make_room())
@@ -136,8 +152,7 @@ void account_samples_write(int64_t time)
     const uint32_t size = encode(whole);
     write_record((struct wire_record){
         .size = size, .type = whole ? WIRE_RECORD_ACCOUNTS : WIRE_RECORD_ACCOUNT_CHANGES, .time = time});
-    const int64_t for_the_ring = whole && history.is_in_step ? 0 : (int64_t)size * SECOND / RING_BYTES_PER_SECOND;
-    history.next_time = began + larger(for_the_ring, (int64_t)history.count * TIME_PER_ACCOUNT);
+    history.next_time = whole && history.is_in_step ? 0 : time + (int64_t)size * SECOND / RING_BYTES_PER_SECOND;
 }
 
 void account_samples_repeat(int64_t time)

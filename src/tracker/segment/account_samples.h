@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* With many accounts they come less often than the samples, to spare both the thread and the ring. */
+/* Where many accounts change, they come less often than the samples, so that the ring still spans a long time. */
 bool account_samples_are_due(int64_t now);
 
 void account_samples_write(int64_t time);

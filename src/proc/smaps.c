@@ -78,16 +78,34 @@ static void parse_field(struct smaps *smaps, const char *line)
     } else if (strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0) {
         vma->flags |= strstr(line, " nr") ? VMA_NO_RESERVE : 0;
         vma->flags |= strstr(line, " nh") ? VMA_NO_HUGE_PAGES : 0;
+        vma->flags |= strstr(line, " ht") ? VMA_HUGE_TLB : 0;
         vma->flags |= strstr(line, " gu") ? VMA_HAS_GUARD : 0;
         vma->flags |= strstr(line, " pf") || strstr(line, " io") ? VMA_RAW_PAGES : 0;
     }
+}
+
+/* A file keeps its name when it is deleted. */
+static bool keep_file_name(struct smaps *smaps, struct vma *vma, const char *path)
+{
+    static const char deleted[] = " (deleted)";
+    const bool is_kernels = vma->kind == VMA_IMAGE && !strchr(path, ':');
+    const char *slash = strrchr(path, '/'), *name = slash && *path != '[' ? slash + 1 : path;
+    size_t length = vma->kind == VMA_FILE || is_kernels ? strlen(name) : 0;
+    if (length > strlen(deleted) && strcmp(name + length - strlen(deleted), deleted) == 0)
+        length -= strlen(deleted);
+    if (!MEM_RESERVE(smaps->names, smaps->names_capacity, smaps->names_size + length + 1))
+        return false;
+    vma->name = smaps->names_size;
+    *(char *)mempcpy(smaps->names + vma->name, name, length) = '\0';
+    smaps->names_size += length + 1;
+    return true;
 }
 
 static bool add_heading(struct smaps *smaps, char *line)
 {
     struct vma vma;
     const char *name;
-    if (!smaps_parse_heading(line, &vma, &name))
+    if (!smaps_parse_heading(line, &vma, &name) || !keep_file_name(smaps, &vma, name))
         return false;
     const struct android_name android = android_name_of(name);
     vma.android_kind = android.kind;
@@ -169,7 +187,7 @@ static void apply_android_names(struct smaps *smaps)
 enum smaps_result smaps_read(struct smaps *smaps, const char *proc)
 {
     struct procfs_file file;
-    smaps->count = 0;
+    smaps->count = smaps->names_size = 0;
     smaps->huge_tlb = 0;
     smaps->is_android = false;
     if (!procfs_open(&file, proc, "smaps"))
@@ -187,4 +205,5 @@ enum smaps_result smaps_read(struct smaps *smaps, const char *proc)
 void smaps_free(struct smaps *smaps)
 {
     mem_free(smaps->vmas);
+    mem_free(smaps->names);
 }

@@ -30,6 +30,7 @@ enum vma_flag {
     VMA_HAS_GUARD = 1 << 6,     /* guard pages inside it, by madvise */
     VMA_LIBRARY_NAME = 1 << 7,
     VMA_RAW_PAGES = 1 << 8, /* VM_PFNMAP or VM_IO: a driver's pages, which the kernel need not count in Rss */
+    VMA_HUGE_TLB = 1 << 9,  /* which it never counts there */
 };
 
 struct vma {
@@ -39,12 +40,15 @@ struct vma {
     enum vma_kind kind;
     enum vma_kind android_kind; /* what it is in an Android process; VMA_ANONYMOUS if just the same */
     unsigned flags;
+    size_t name; /* for smaps_file_name */
 };
 
 /* Zero means empty. */
 struct smaps {
     struct vma *vmas; /* in order of address, with no overlap */
     size_t count, capacity;
+    char *names;
+    size_t names_size, names_capacity;
     int64_t huge_tlb; /* bytes that the kernel leaves out of RSS */
     bool is_android;  /* so its heaps and stacks all have names */
 };
@@ -57,6 +61,13 @@ enum smaps_result {
 
 enum smaps_result smaps_read(struct smaps *smaps, const char *proc);
 void smaps_free(struct smaps *smaps);
+
+/* The name of the mapping's file, without the folder and in any bytes, or the kernel's name for its own code. Else "".
+ */
+static inline const char *smaps_file_name(const struct smaps *smaps, const struct vma *vma)
+{
+    return smaps->names + vma->name;
+}
 
 /* Parses a line of `maps`, which is also the first line of each entry in `smaps`. `name` points into the line. */
 bool smaps_parse_heading(char *line, struct vma *vma, const char **name);

@@ -1,6 +1,7 @@
 /* From the counters of any moment to its snapshot. */
 #include "base/text.h"
 #include "segment/heap/stack_sections.h"
+#include "segment/part_rows.h"
 #include "segment/reader_state.h"
 #include "segment/row_name.h"
 
@@ -67,6 +68,7 @@ static void describe_site_totals(struct segment_reader *reader, const struct mom
                                              .reconciler = &reader->reconciler,
                                              .switches = sections->latest.control.sets};
     auto_sets_add(moment->auto_sets, &merged, snapshot);
+    part_rows_add_callers(&reader->carried, &sections->copies[WIRE_ACCOUNTS], &reader->stacks.code, snapshot);
     snapshot->stacks_tag = row_name_of_path(snapshot, sections->latest.control.stacks_tag);
 }
 

@@ -1,7 +1,9 @@
 #include "segment/reconcile.h"
 
 #include "base/mem.h"
+#include "segment/part_rows.h"
 #include "segment/row_name.h"
+#include "snapshot/parts.h"
 
 /* A built-in row that shows one measured value. */
 struct metric_row {
@@ -164,8 +166,10 @@ static void add_summaries(struct builder *builder)
     const struct tag_names *names = builder->inputs->names;
     const struct tag_totals *summaries = &builder->inputs->counters->summaries;
     for (size_t id = 0; id < summaries->count; id++) {
+        builder->row_of_tag[id] = NO_PARENT;
         if (!summaries->items[id].used)
             continue;
+        builder->row_of_tag[id] = (uint32_t)builder->snapshot->groups[GROUP_SUMMARY].count;
         const char *name = row_name(builder->snapshot, FAMILY_HEAP, names, &names->summaries, id);
         show_total(add_row(builder, GROUP_SUMMARY, name, ROW_TAG), &summaries->items[id]);
     }
@@ -212,23 +216,74 @@ static void add_platform_tags(struct builder *builder)
     }
 }
 
+static void show_external(struct row *row, const struct tag_total *total)
+{
+    show_total(row, total);
+    row->resident = UNAVAILABLE;
+}
+
 static void add_external(struct builder *builder)
 {
     const struct heap_counters *counters = builder->inputs->counters;
     if (!counters->all_external.used)
         return;
     const uint32_t root = (uint32_t)builder->snapshot->groups[GROUP_PLATFORM].count;
-    show_total(add_builtin(builder, GROUP_PLATFORM, BUILTIN_EXTERNAL), &counters->all_external);
+    show_external(add_builtin(builder, GROUP_PLATFORM, BUILTIN_EXTERNAL), &counters->all_external);
     for (size_t id = 0; id < counters->external.count; id++)
         if (counters->external.items[id].used)
-            show_total(add_tag(builder, GROUP_PLATFORM, FAMILY_EXTERNAL, id, root), &counters->external.items[id]);
+            show_external(add_tag(builder, GROUP_PLATFORM, FAMILY_EXTERNAL, id, root), &counters->external.items[id]);
+}
+
+/* From the row and its ancestors. `index` may be NO_PARENT. */
+static void take_untouched(struct group *group, uint32_t index, int64_t bytes)
+{
+    for (; index < group->count; index = group->rows[index].parent)
+        group->rows[index].resident = bounded(group->rows[index].resident - bytes);
+}
+
+/* What the tags lose, FMallocUnused gains, so that `resident` adds up as the bytes do. */
+static void add_up_resident(struct group *group)
+{
+    int64_t untouched = 0;
+    for (const struct row *row = group->rows; row < group->rows + group->count; row++)
+        if (row->kind == ROW_TAG && row->parent == NO_PARENT)
+            untouched += row->bytes - row->resident;
+    for (struct row *row = group->rows; row < group->rows + group->count; row++) {
+        if (row->builtin == BUILTIN_HEAP)
+            row->resident = row->bytes - untouched;
+        else if (row->builtin == BUILTIN_FMALLOC_UNUSED && row->bytes != UNAVAILABLE)
+            row->resident = row->bytes + untouched;
+    }
+}
+
+/* Until now each heap row is resident in full. */
+static void show_resident(const struct reconciler *reconciler, const struct reconcile_inputs *inputs,
+                          struct snapshot *snapshot)
+{
+    const struct untouched *untouched = &inputs->measured->untouched;
+    struct group *groups = snapshot->groups;
+    for (size_t i = 0; i < untouched->count; i++) {
+        const struct untouched_account *entry = &untouched->items[i];
+        if (entry->tag >= inputs->counters->tags.count || entry->tag == WIRE_ID_OUTSIDE)
+            continue;
+        take_untouched(&groups[GROUP_DEFAULT], reconciler->heap_rows[entry->tag], entry->bytes);
+        take_untouched(&groups[GROUP_SUMMARY], reconciler->summary_rows[inputs->names->tags.items[entry->tag].summary],
+                       entry->bytes);
+        for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
+            if (entry->names[set] < inputs->counters->sets[set].count)
+                take_untouched(&groups[GROUP_FIRST_SET + set],
+                               set_rows_index(&reconciler->sets[set], entry->names[set]), entry->bytes);
+    }
+    add_up_resident(&groups[GROUP_DEFAULT]);
+    add_up_resident(&groups[GROUP_SUMMARY]);
+    snapshot->has_resident = true;
 }
 
 void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inputs, struct snapshot *snapshot)
 {
     const struct tag_names *names = inputs->names;
     const struct heap_counters *counters = inputs->counters;
-    if (!MEM_RESERVE(reconciler->row_of_tag, reconciler->capacity, 3 * names->tags.count)) {
+    if (!MEM_RESERVE(reconciler->row_of_tag, reconciler->capacity, 3 * names->tags.count + names->summaries.count)) {
         snapshot->out_of_memory = true;
         return;
     }
@@ -241,11 +296,12 @@ void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inp
     }
     reconciler->heap_rows = builder.row_of_tag;
     add_heap_tags(&builder);
+    reconciler->summary_rows = builder.row_of_tag += names->tags.count;
     add_summaries(&builder);
 
     add_metric_rows(&builder, GROUP_PLATFORM, platform_rows, COUNT_OF(platform_rows));
     add_android_rows(&builder, GROUP_PLATFORM);
-    reconciler->mapping_rows = builder.row_of_tag += names->tags.count;
+    reconciler->mapping_rows = builder.row_of_tag += names->summaries.count;
     add_platform_tags(&builder);
     builder.row_of_tag += names->tags.count;
     add_external(&builder);
@@ -255,6 +311,11 @@ void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inp
 
     for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
         set_rows_add(&reconciler->sets[set], set, names, &counters->sets[set], snapshot);
+    if (snapshot->out_of_memory)
+        return;
+    show_resident(reconciler, inputs, snapshot);
+    parts_mirror_mappings(snapshot);
+    part_rows_add(inputs->measured, snapshot);
 }
 
 /* Platform has only the rows that can be known, so that they still add up. */
@@ -281,6 +342,7 @@ void reconcile_untracked(const struct rss_reading *measured, struct snapshot *sn
     add_metric_rows(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
     for (size_t i = 0; i < COUNT_OF(overhead_rows); i++)
         add_builtin(&builder, GROUP_OVERHEAD, overhead_rows[i].id);
+    part_rows_add(measured, snapshot);
 }
 
 void reconciler_free(struct reconciler *reconciler)

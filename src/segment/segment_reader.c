@@ -221,9 +221,10 @@ bool segment_reader_measure(struct segment_reader *reader, const char *proc, str
         segment_reader_collect_marks(reader); /* after the time is taken, so that none from before it is missing */
         struct instant instant = present_instant(reader, &present->rss, present->began, present->time);
         instant.is_last = !proc;
+        instant.listed = reader->poller.ranges.has_listed ? &reader->poller.ranges.listed : NULL;
         if (!segment_reader_carry(reader, &reader->poller.latest, &instant, error))
             return false;
-        if (hurried || !proc || reader->staleness.errors[RESIDENT_OWNER] != UNAVAILABLE)
+        if (hurried || !proc || !staleness_lacks_owners(&reader->staleness, &instant))
             return true;
     }
 }

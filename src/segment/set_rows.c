@@ -7,6 +7,7 @@ struct set_row {
     const char *name; /* NULL until it is first needed */
     enum builtin_row builtin;
     bool shown; /* in the latest snapshot */
+    uint32_t index;
 };
 
 static bool name_row(struct set_rows *rows, enum wire_set set, const struct tag_names *names, size_t id)
@@ -52,6 +53,7 @@ static bool add_rows(struct set_rows *rows, enum wire_set set, const struct tag_
         if (known->shown != total->used && first_change == SIZE_MAX)
             first_change = group->count;
         known->shown = total->used;
+        known->index = (uint32_t)group->count;
         if (!total->used)
             continue;
         if (!known->name && !name_row(rows, set, names, id))
@@ -70,6 +72,11 @@ void set_rows_add(struct set_rows *rows, enum wire_set set, const struct tag_nam
         snapshot->out_of_memory = true;
         rows->rows_version = 0;
     }
+}
+
+uint32_t set_rows_index(const struct set_rows *rows, size_t id)
+{
+    return rows->by_id[id].shown ? rows->by_id[id].index : NO_PARENT;
 }
 
 void set_rows_free(struct set_rows *rows)

@@ -23,11 +23,15 @@ static inline void show_total(struct row *row, const struct tag_total *total)
     row->blocks = total->blocks;
     row->allocated = total->allocated;
     row->allocations = total->allocations;
+    row->resident = total->bytes;
 }
 
 /* Fills the set's group, which must be empty. On failure the snapshot's out_of_memory is set. */
 void set_rows_add(struct set_rows *rows, enum wire_set set, const struct tag_names *names,
                   const struct tag_totals *totals, struct snapshot *snapshot);
+
+/* The row that set_rows_add has just given to one of the totals, or NO_PARENT. */
+uint32_t set_rows_index(const struct set_rows *rows, size_t id);
 
 void set_rows_free(struct set_rows *rows);
 

@@ -52,7 +52,7 @@ struct row {
     int64_t reserved;    /* address space, for mappings */
     int64_t allocated;   /* an estimate of the bytes that were ever allocated, for a rate; heap rows alone have it */
     int64_t allocations; /* calls that have ever allocated for a heap row; exact where `bytes` is */
-    int64_t resident;    /* of a heap row's bytes. Large blocks are measured, and small ones count in full */
+    int64_t resident;    /* of a heap row, whose small blocks count in full; FMallocUnused gains what those lose */
     int64_t error;       /* of an estimate's bytes, where it is known: one standard deviation */
     int64_t peak_bound;  /* of a library, a function or a derived tag: the true peak is no higher; or UNAVAILABLE */
     struct gap gap;      /* set by gaps_mark_rows */
@@ -135,6 +135,7 @@ struct snapshot {
     int64_t time;                       /* of the heap's values */
     int64_t measured;                   /* of the newest reading of resident memory; UNAVAILABLE if there is none */
     int64_t frames;                     /* calls of llm_frame so far; UNAVAILABLE without the tracker */
+    int64_t resident_error;             /* above 0, each `resident` is an estimate within so many bytes */
     bool stopped;                       /* it is dead because the user had llmtop end it */
     bool is_peak;                       /* the instant of the heap's peak, from source_peak */
     bool has_allocations, has_resident; /* its heap rows and site usages have those values */

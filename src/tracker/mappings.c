@@ -29,7 +29,7 @@ void mappings_add(const void *start, size_t size, bool of_file, const struct cal
     } else if (context_get(self.context, CONTEXT_PAUSES) & LLM_KIND_MAPPING) {
         ranges_add(start, size, WIRE_OWNER_PAUSED, 0);
     } else if (of_file && tag == WIRE_ID_UNTAGGED) {
-        ranges_add(start, size, WIRE_OWNER_FILE, 0);
+        ranges_add_charged(start, size, WIRE_OWNER_FILE, 0, account_for(WIRE_ID_OUTSIDE, size, caller));
     } else {
         names_note_use(tag, WIRE_USE_MAPPING);
         ranges_add_charged(start, size, WIRE_OWNER_TAG, tag, account_for(tag, size, caller));

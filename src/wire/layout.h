@@ -156,7 +156,8 @@ enum wire_account_kind {
 /* Sizes of at most 2^class bytes and above half that; the lowest class has all up to 16. 0 while the set was off. */
 enum { WIRE_LOWEST_SIZE_CLASS = 4 };
 
-/* All that a block is charged to. Account 0 is never used, and one with the tag WIRE_ID_OUTSIDE counts nowhere. */
+/* All that a block is charged to. Account 0 is never used, and one with the tag WIRE_ID_OUTSIDE is in no gauge: it
+ * holds the blocks from pauses, or tells who mapped a file. */
 struct wire_key {
     uint32_t tag;
     uint32_t names[WIRE_SET_COUNT];
@@ -164,7 +165,8 @@ struct wire_key {
     uint32_t site; /* the innermost frame outside libc, the C++ runtime and the allocator, or else the innermost */
     uint32_t stack;
     uint32_t thread; /* an id in THREAD_NAMES */
-    uint32_t size_class;
+    uint16_t size_class;
+    uint16_t is_pool; /* its heap blocks are reported by hand */
 };
 
 enum { WIRE_ACCOUNT_BITS = 21 };
@@ -293,7 +295,7 @@ enum wire_owner {
 struct wire_range {
     _Atomic uint64_t start, end;
     _Atomic uint32_t owner, id;
-    _Atomic uint32_t account; /* for WIRE_OWNER_TAG; 0 if the caller is not known */
+    _Atomic uint32_t account; /* for WIRE_OWNER_TAG and WIRE_OWNER_FILE; 0 if the caller is not known */
     uint32_t spare;
 };
 

@@ -80,7 +80,7 @@ struct wire_reading {
     int64_t time;
 };
 
-#define WIRE_READING_ROOM(tags) (1024 + 32 * (tags))
+#define WIRE_READING_ROOM(tags) (2304 + 32 * (tags))
 
 static_assert(sizeof(struct wire_record) == 16 && sizeof(struct wire_reading) == 16, "wire size");
 

@@ -53,12 +53,12 @@ static const struct meaning {
     [BUILTIN_OVERHEAD_LIBRARY] = {.usual = "libllm's own code and data"},
     [BUILTIN_OVERHEAD_CSV] = {.usual = "the thread that writes CSV for -LLMCSV"},
 
-    [BUILTIN_UNUSED_FREE] = {.usual = "malloc's free blocks, headers and rounding",
-                             .if_negative = "negative: small blocks untouched or swapped out"},
-    [BUILTIN_UNUSED_UNTOUCHED] = {.usual = "counted in the tags, but not resident"},
-    [BUILTIN_UNUSED_POOLS] = {.usual = "room in the program's pools that holds no block",
-                              .if_negative = "negative: pools' blocks that count elsewhere too"},
-    [BUILTIN_UNUSED_PAUSED] = {.usual = "allocated while tracking was paused"},
+    [BUILTIN_UNUSED_FREE] = {.usual = "malloc's free blocks and headers",
+                             .if_negative = "negative: small blocks untouched"},
+    [BUILTIN_UNUSED_UNTOUCHED] = {.usual = "in the tags, but not resident"},
+    [BUILTIN_UNUSED_POOLS] = {.usual = "unused in the program's pools",
+                              .if_negative = "negative: pools counted twice"},
+    [BUILTIN_UNUSED_PAUSED] = {.usual = "allocated during a pause"},
 };
 
 const char *row_meaning(enum group_id group, enum builtin_row id, int64_t bytes)

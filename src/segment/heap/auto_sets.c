@@ -140,6 +140,7 @@ static void add_site_usage(struct builder *builder, const struct site_total *sit
                                      .allocated = amount->allocated,
                                      .variance = amount->variance,
                                      .allocations = amount->allocations,
+                                     .untouched = amount->untouched,
                                      .function_gauge = gauge ? site_total->function_gauge : 0,
                                      .function_peak = gauge ? bounded(gauge->peak) : 0};
     snapshot_add_site_usage(builder->snapshot, &usage);
@@ -154,7 +155,7 @@ static void add_site_total(struct builder *builder, const struct site_total *sit
     /* An estimate's blocks are in the exact accounts too. */
     struct site_amount amount = site_total->amount;
     if (key->kind == USAGE_ESTIMATE)
-        amount.bytes = amount.blocks = amount.allocations = 0;
+        amount.bytes = amount.blocks = amount.allocations = amount.untouched = 0;
     struct set_members *members = key->kind == USAGE_MAPPING ? builder->auto_sets->mappings : builder->auto_sets->heap;
     site_amount_add(&members[SET_MODULES].items[stacks->first_load[stacks->code.sites[key->site].module]].amount,
                     &amount);
@@ -198,6 +199,8 @@ static void add_rows(struct builder *builder, const struct set *set, struct set_
             row->allocated = member->amount.allocated;
         if (!mappings && from->accounts->has_allocations)
             row->allocations = member->amount.allocations;
+        if (!mappings)
+            row->resident = member->amount.bytes - member->amount.untouched;
     }
 }
 

@@ -18,7 +18,7 @@ struct account_totals {
     uint8_t kind; /* an enum usage_kind */
     uint8_t size_class;
     bool estimate;
-    int64_t bytes, blocks, reserved, allocations;
+    int64_t bytes, blocks, reserved, allocations, untouched;
     int64_t bytes_read, change; /* as read, skew included; and the change since the last update */
 };
 
@@ -35,6 +35,7 @@ void site_amount_add(struct site_amount *sum, const struct site_amount *term)
     sum->reserved = bounded(sum->reserved + term->reserved);
     sum->allocated = large_sum(sum->allocated, term->allocated);
     sum->allocations = large_sum(sum->allocations, term->allocations);
+    sum->untouched = bounded(sum->untouched + term->untouched);
     sum->variance = large_sum(sum->variance, term->variance);
     sum->estimate |= term->estimate;
 }
@@ -124,7 +125,7 @@ static void read_counters(struct site_totals *site_totals, const struct account_
     for (size_t id = 0; id < site_totals->account_count; id++) {
         struct account_totals *totals = &site_totals->accounts[id];
         const struct account_value value = account_values_at(values, id);
-        totals->bytes = totals->blocks = totals->reserved = totals->allocations = 0;
+        totals->bytes = totals->blocks = totals->reserved = totals->allocations = totals->untouched = 0;
         totals->estimate = false;
         if (totals->site_total == NO_SITE_TOTAL || totals->kind == USAGE_MAPPING)
             continue;
@@ -276,6 +277,17 @@ static void add_mapping_rss(struct site_totals *site_totals, const struct mappin
     }
 }
 
+static void add_untouched(struct site_totals *site_totals, const struct untouched *untouched)
+{
+    for (size_t i = 0; i < untouched->count; i++) {
+        const struct untouched_account *entry = &untouched->items[i];
+        struct account_totals *totals =
+            entry->account < site_totals->account_count ? &site_totals->accounts[entry->account] : NULL;
+        if (totals && totals->kind != USAGE_MAPPING)
+            totals->untouched = smaller(entry->bytes, totals->bytes);
+    }
+}
+
 static void merge_accounts(struct site_totals *site_totals)
 {
     for (size_t id = 0; id < site_totals->account_count; id++) {
@@ -286,6 +298,7 @@ static void merge_accounts(struct site_totals *site_totals)
                                            .blocks = totals->blocks,
                                            .reserved = totals->reserved,
                                            .allocations = totals->allocations,
+                                           .untouched = totals->untouched,
                                            .estimate = totals->estimate};
         site_amount_add(&site_totals->items[totals->site_total].amount, &amount);
         if (totals->kind == USAGE_HEAP)
@@ -331,6 +344,7 @@ bool site_totals_update(struct site_totals *site_totals, const struct site_total
         add_ranges(site_totals, from->ranges, all_measured ? 0 : UNAVAILABLE);
     if (site_totals->has_mappings)
         add_mapping_rss(site_totals, &measured->mapping_rss);
+    add_untouched(site_totals, &measured->untouched);
     merge_accounts(site_totals);
     return true;
 }

@@ -14,6 +14,7 @@ enum { SIZE_CLASS_COUNT = 65 };
 struct site_amount {
     int64_t bytes, blocks, reserved;
     int64_t allocated, allocations, variance;
+    int64_t untouched;
     bool estimate; /* of a mapping's bytes */
 };
 

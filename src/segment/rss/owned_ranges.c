@@ -2,6 +2,8 @@
 
 #include "base/mem.h"
 
+#include <string.h>
+
 /* A slot that was copied in mid-change may hold any pair of owner and id. */
 static uint32_t owner_of(const struct wire_range *range, const struct owned_ranges_source *source)
 {
@@ -32,7 +34,7 @@ static bool add_ranges(struct owned_ranges *ranges, const struct section_copy *c
             continue;
         const uint32_t owner = owner_of(range, &ranges->source);
         ranges->items[ranges->count++] =
-            (struct owned_range){range->start, range->end, owner, owner >= OWNER_FIRST_TAG ? range->account : 0};
+            (struct owned_range){range->start, range->end, owner, owner == METRIC_UNTRACKED ? 0 : range->account};
     }
     return true;
 }
@@ -44,6 +46,9 @@ bool owned_ranges_collect(struct owned_ranges *ranges, const struct section_cach
     ranges->source.tag_count = (uint32_t)names->tags.count;
     for (size_t id = 0; id < names->tags.count; id++)
         ranges->source.is_allocator[id] = names->tags.items[id].is_allocator;
+    struct error ignored;
+    ranges->has_listed = sections->opened.sections[WIRE_LISTED_BLOCKS].stride > 0 &&
+                         section_cache_copy_to(sections, WIRE_LISTED_BLOCKS, &ranges->listed, &ignored);
     ranges->count = 0;
     return add_ranges(ranges, &sections->copies[WIRE_RANGES]);
 }
@@ -61,7 +66,7 @@ static void sift_down(struct owned_range *heap, size_t count, size_t at)
 }
 
 /* A heapsort, because qsort would take its scratch space from the host's heap. */
-static void sort_by_start(struct owned_range *items, size_t count)
+void owned_ranges_sort(struct owned_range *items, size_t count)
 {
     for (size_t at = count / 2; at-- > 0;)
         sift_down(items, count, at);
@@ -75,7 +80,7 @@ static void sort_by_start(struct owned_range *items, size_t count)
 
 static void sort_and_trim(struct owned_ranges *ranges)
 {
-    sort_by_start(ranges->items, ranges->count);
+    owned_ranges_sort(ranges->items, ranges->count);
     size_t kept = 0;
     for (size_t i = 0; i < ranges->count; i++) {
         struct owned_range range = ranges->items[i];
@@ -106,7 +111,7 @@ static bool take_heap_addresses(struct owned_ranges *ranges, const struct sectio
     for (size_t i = 0; i < addresses->count; i++)
         ranges->heap_addresses[i] = (struct owned_range){.start = *(const uint64_t *)section_item(addresses, i)};
     ranges->heap_address_count = addresses->count;
-    sort_by_start(ranges->heap_addresses, addresses->count);
+    owned_ranges_sort(ranges->heap_addresses, addresses->count);
     return true;
 }
 
@@ -130,8 +135,15 @@ bool owned_ranges_changed_since(const struct owned_ranges *ranges, int64_t time)
 
 bool owned_ranges_copy(struct owned_ranges *to, const struct owned_ranges *from)
 {
-    if (!MEM_RESERVE(to->items, to->capacity, from->count))
+    const size_t listed_size = (size_t)from->listed.count * from->listed.stride;
+    if (!MEM_RESERVE(to->items, to->capacity, from->count) ||
+        !MEM_RESERVE(to->listed.bytes, to->listed.capacity, listed_size))
         return false;
+    if (listed_size > 0)
+        memcpy(to->listed.bytes, from->listed.bytes, listed_size);
+    to->listed.count = from->listed.count;
+    to->listed.stride = from->listed.stride;
+    to->has_listed = from->has_listed;
     for (to->count = 0; to->count < from->count; to->count++)
         to->items[to->count] = from->items[to->count];
     to->rest_is_allocators = from->rest_is_allocators;
@@ -157,5 +169,6 @@ void owned_ranges_free(struct owned_ranges *ranges)
 {
     mem_free(ranges->items);
     mem_free(ranges->heap_addresses);
+    mem_free(ranges->listed.bytes);
     mem_free(ranges->scratch.bytes);
 }

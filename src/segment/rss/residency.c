@@ -220,7 +220,31 @@ static bool credit(struct rss_reading *reading, const struct piece *pieces, size
         doubtful = bounded(piece->doubtful + (piece > pieces && piece[-1].owner == piece->owner ? doubtful : 0));
         struct rss_metric *owner = is_tag ? &reading->tags[account_rss.tag] : &reading->metrics[piece->owner];
         owner->bytes = bounded(owner->bytes + piece->resident);
+        if (piece->owner == METRIC_ALLOCATOR && piece->account != 0)
+            reading->metrics[METRIC_ARENAS].bytes = bounded(reading->metrics[METRIC_ARENAS].bytes + piece->resident);
         owner->estimate |= !owners_are_exact && doubtful >= NEGLIGIBLE;
+    }
+    return true;
+}
+
+/* A bss has no file, and goes by the data below it. */
+static bool credit_files(struct residency *residency, const struct vma *vma)
+{
+    const struct smaps *smaps = &residency->smaps;
+    for (const struct piece *piece = residency->pieces; piece < residency->pieces + residency->piece_count; piece++) {
+        const bool is_library = piece->owner == METRIC_PROGRAM;
+        if (!is_library && piece->owner != METRIC_FILES)
+            continue;
+        const bool is_bss = is_library && !*smaps_file_name(smaps, vma) && vma > smaps->vmas;
+        struct file_rss *file = file_list_provide(&residency->files, is_library ? FILE_LIBRARY : FILE_MAPPED,
+                                                  smaps_file_name(smaps, is_bss ? vma - 1 : vma));
+        if (!file)
+            return false;
+        file->bytes = bounded(file->bytes + piece->resident);
+        file_rss_add_caller(file, &(struct file_caller){.account = piece->account,
+                                                        .bytes = piece->resident,
+                                                        .mappings = 1,
+                                                        .reserved = (int64_t)(piece->end - piece->start)});
     }
     return true;
 }
@@ -234,7 +258,7 @@ static void clear_owner(struct rss_metric *owner)
 static void clear_owners(struct rss_reading *reading)
 {
     for (enum rss_metric_id id = 0; id < METRIC_COUNT; id++)
-        if (rss_metric_is_owner(id) || id == METRIC_RSS || id == METRIC_UNTRACKED)
+        if (rss_metric_is_owner(id) || id == METRIC_RSS || id == METRIC_UNTRACKED || id == METRIC_ARENAS)
             clear_owner(&reading->metrics[id]);
     for (size_t id = 0; id < reading->tag_count; id++)
         clear_owner(&reading->tags[id]);
@@ -261,6 +285,7 @@ static bool find_owners(struct residency *residency, const char *proc, const str
                         .strict_overcommit = procfs_number("/proc/sys/vm", "overcommit_memory", "") == 2};
     struct rss_metric *metrics = reading->metrics;
     clear_owners(reading);
+    file_list_clear(&residency->files);
 
     struct pagemap pagemap;
     pagemap_begin(&pagemap, proc);
@@ -270,7 +295,8 @@ static bool find_owners(struct residency *residency, const char *proc, const str
         if (!cut_into_pieces(residency, &walk, vma))
             break;
         const bool owners_are_exact = pagemap_split_rss(&pagemap, vma, residency->pieces, residency->piece_count);
-        if (!credit(reading, residency->pieces, residency->piece_count, owners_are_exact))
+        if (!credit(reading, residency->pieces, residency->piece_count, owners_are_exact) ||
+            !credit_files(residency, vma))
             break;
         metrics[METRIC_RSS].bytes = bounded(metrics[METRIC_RSS].bytes + vma->resident);
     }
@@ -335,6 +361,16 @@ static bool is_in_doubt(const struct owned_ranges *ranges, const struct rss_read
            owned_ranges_changed_since(ranges, reading->time - LONGEST_CALL);
 }
 
+static bool find_parts(struct residency *residency, const char *proc, const struct owned_ranges *ranges,
+                       struct rss_reading *reading)
+{
+    if (!rss_reading_has_owners(reading))
+        return true;
+    return file_list_add_largest(&reading->files, &residency->files) &&
+           (!ranges->has_listed ||
+            block_residency_measure(&residency->blocks, proc, &residency->smaps, &ranges->listed, reading));
+}
+
 bool residency_measure(struct residency *residency, const char *proc, struct owned_ranges *ranges,
                        struct rss_reading *reading, struct job *job)
 {
@@ -343,7 +379,7 @@ bool residency_measure(struct residency *residency, const char *proc, struct own
         if (!read_owners(residency, proc, ranges, reading, job))
             return false;
         if (readings == MOST_READINGS || !is_in_doubt(ranges, reading))
-            return read_status(proc, reading->metrics);
+            return find_parts(residency, proc, ranges, reading) && read_status(proc, reading->metrics);
         nanosleep(&(const struct timespec){.tv_nsec = (long)pause}, NULL);
     }
 }
@@ -352,4 +388,6 @@ void residency_free(struct residency *residency)
 {
     smaps_free(&residency->smaps);
     mem_free(residency->pieces);
+    file_list_free(&residency->files);
+    block_residency_free(&residency->blocks);
 }

@@ -3,14 +3,15 @@
 #define SEGMENT_RSS_RESIDENCY_H
 
 #include "base/job.h"
-#include "proc/pagemap.h"
-#include "segment/rss/owned_ranges.h"
+#include "segment/rss/block_residency.h"
 
 /* Buffers that are reused from one reading to the next. Zero means empty. */
 struct residency {
     struct smaps smaps;
     struct piece *pieces;
     size_t piece_count, piece_capacity;
+    struct file_list files; /* all of them */
+    struct block_residency blocks;
 };
 
 /* Adds to a reading that has been reset with room for every tag. Tags get their own bytes only, and no sum is

@@ -108,8 +108,7 @@ static bool collect_job(struct rss_poller *poller)
 }
 
 /* Sets whether the candidate now holds the owners of a new reading. Fails only for want of memory. */
-static bool read_owners(struct rss_poller *poller, const struct tag_names *names, const char *proc, int64_t heap,
-                        bool *read)
+static bool read_owners(struct rss_poller *poller, const struct tag_names *names, const char *proc, bool *read)
 {
     struct rss_reading *fresh = &poller->candidate;
     if (has_job(poller)) {
@@ -119,7 +118,6 @@ static bool read_owners(struct rss_poller *poller, const struct tag_names *names
     if (!start_from_ranges(fresh, &poller->ranges, names))
         return false;
     poller->ranges.untracked_before = larger(poller->latest.metrics[METRIC_UNTRACKED].bytes, 0);
-    poller->heap = heap;
     const bool started = wants_job(poller) && start_job(poller, proc);
     *read = !started && residency_measure(&poller->residency, proc, &poller->ranges, fresh, NULL);
     return true;
@@ -131,12 +129,14 @@ static bool measure(struct rss_poller *poller, struct section_cache *sections, c
     struct rss_reading *fresh = &poller->candidate;
     struct error ignored;
     bool read;
-    if (!read_owners(poller, names, proc, heap, &read))
+    if (!has_job(poller))
+        poller->counts = unused_count(sections, heap);
+    if (!read_owners(poller, names, proc, &read))
         return false;
     if (!read || !section_cache_update_header(sections, &ignored) || sections->latest.state == WIRE_EXECUTING)
         return true;
     if (rss_reading_has_owners(fresh))
-        fresh->metrics[METRIC_UNUSED].bytes = fresh->metrics[METRIC_ALLOCATOR].bytes - poller->heap;
+        unused_explain(fresh, sections, &poller->counts);
     if (!conclude(poller, names, proc))
         return false;
     rss_reading_store(&poller->latest, sections);
@@ -147,7 +147,7 @@ bool rss_poller_measure_untracked(struct rss_poller *poller, const char *proc)
 {
     const struct tag_names none = {0};
     bool read;
-    return read_owners(poller, &none, proc, 0, &read) && (!read || conclude(poller, &none, proc));
+    return read_owners(poller, &none, proc, &read) && (!read || conclude(poller, &none, proc));
 }
 
 /* The cost is CPU time, so that a busy machine does not make the values any older. */

@@ -6,6 +6,7 @@
 
 #include "proc/procfs.h"
 #include "segment/rss/residency.h"
+#include "segment/rss/unused.h"
 
 /* While the job runs, all of this and the poller's `residency` belong to its thread. */
 struct background_reading {
@@ -26,7 +27,7 @@ struct rss_poller {
     struct owned_ranges ranges;
     struct residency residency;
     struct background_reading background;
-    int64_t heap;                /* when the last attempt began */
+    struct heap_counts counts;   /* when the last attempt began */
     int64_t own_time;            /* of the last reading that this poller made itself */
     int64_t attempted, interval; /* 0 before the first attempt */
     int64_t work_began, cost;    /* in CPU time */

@@ -1,15 +1,12 @@
 /* One reading of a process's resident memory, with the peaks of all readings so far, and its form in the segment. One
- * thread at a time.
- *
- * The stored body is a list of entries in varints: a kind (0 for a metric, 1 for a tag), an id, the number of fields,
- * and then the fields: bytes, peak, reserved, mappings, and 1 for an estimate. Kind 2 is a struct account_rss, whose id
- * is its account and whose fields are bytes, tag, and 1 for an estimate; the smallest are left out where room is short.
- * Readers skip the kinds, ids and fields that they do not know. */
+ * thread at a time. stored_reading.c has that form. */
 #ifndef SEGMENT_RSS_RSS_READING_H
 #define SEGMENT_RSS_RSS_READING_H
 
 #include "segment/heap/tag_names.h"
+#include "segment/rss/file_rss.h"
 #include "segment/rss/mapping_rss.h"
+#include "segment/rss/untouched.h"
 
 /* These ids are stored: add to the end, and never reuse one. */
 enum rss_metric_id {
@@ -41,6 +38,14 @@ enum rss_metric_id {
     METRIC_ASHMEM,
     METRIC_GRAPHICS,
     METRIC_UNCOUNTED_GRAPHICS, /* the size of the graphics mappings for which the kernel keeps no Rss */
+    /* From here on, only where the host lists its large blocks. */
+    METRIC_LISTED,          /* the size of those blocks */
+    METRIC_UNTOUCHED,       /* the bytes of the heap that lie in them and are not resident */
+    METRIC_UNTOUCHED_DOUBT, /* how many of those may be another block's */
+    METRIC_ARENAS,          /* the allocator's pages that the program mapped under the tag FMalloc */
+    METRIC_POOL_SPARE,      /* those and the paused blocks, less the pools' blocks; UNAVAILABLE without pools */
+    METRIC_PAUSED,          /* the paused blocks, where there are no pools */
+    METRIC_FREE,            /* what these leave of METRIC_UNUSED */
     METRIC_COUNT,
 };
 
@@ -57,6 +62,11 @@ static inline bool rss_metric_is_owner(enum rss_metric_id id)
            rss_metric_is_android(id);
 }
 
+static inline enum rss_metric_id rss_metric_of_files(enum file_kind kind)
+{
+    return kind == FILE_LIBRARY ? METRIC_PROGRAM : METRIC_FILES;
+}
+
 /* Any of the four may be UNAVAILABLE. */
 struct rss_metric {
     int64_t bytes, peak;
@@ -70,7 +80,9 @@ struct rss_reading {
     struct rss_metric *tags; /* by id, with their descendants; a later tag had nothing mapped */
     size_t tag_count, tag_capacity;
     struct mapping_rss mapping_rss;
-    uint8_t *stored; /* room for its stored form */
+    struct untouched untouched;
+    struct file_list files; /* of each kind none, or all of its metric */
+    uint8_t *stored;        /* room for its stored form */
     size_t stored_capacity;
 };
 
@@ -105,6 +117,9 @@ static inline bool rss_reading_has_all_mapping_rss(const struct rss_reading *rea
 {
     return reading->mapping_rss.bytes == reading->metrics[METRIC_MAPPINGS].bytes;
 }
+
+/* Adds empty tags up to that count. */
+bool rss_reading_grow_tags(struct rss_reading *reading, size_t count);
 
 /* Turns each tag's own values into those with its descendants. */
 void rss_reading_roll_up(struct rss_reading *reading, const struct tag_names *names);

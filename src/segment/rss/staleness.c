@@ -84,7 +84,9 @@ static int64_t allocators_share(int64_t change, const struct rss_reading *measur
     const int64_t unused = measured->metrics[METRIC_UNUSED].bytes;
     const int64_t growth = change_of(instant->heap, rss_reading_heap(measured));
     const int64_t headers = BLOCK_OVERHEAD * smaller(bounded(instant->blocks), bounded(growth) / SMALLEST_BLOCK);
-    const int64_t most = bounded(growth) + headers + bounded(-unused), least = -bounded(-growth) - bounded(unused);
+    const int64_t untouched = larger(bounded(-unused), measured->metrics[METRIC_UNTOUCHED].bytes);
+    const int64_t idle = larger(bounded(unused), measured->metrics[METRIC_FREE].bytes);
+    const int64_t most = bounded(growth) + headers + untouched, least = -bounded(-growth) - idle;
     return larger(smaller(change, most), larger(least, -measured->metrics[METRIC_ALLOCATOR].bytes));
 }
 
@@ -132,8 +134,12 @@ static bool give_to_largest(struct rss_reading *carried, int64_t anonymous, int6
                                                   METRIC_GRAPHICS};
     static const enum rss_metric_id heaps[] = {METRIC_ALLOCATOR, METRIC_DALVIK_HEAP};
     struct rss_metric *metrics = carried->metrics, *heap = largest_of(metrics, heaps, COUNT_OF(heaps));
-    if (!give(largest_of(metrics, of_files, COUNT_OF(of_files)), file_backed))
+    struct rss_metric *files = largest_of(metrics, of_files, COUNT_OF(of_files));
+    if (!give(files, file_backed))
         return false;
+    for (enum file_kind kind = 0; kind < FILE_KIND_COUNT; kind++)
+        if (files == &metrics[rss_metric_of_files(kind)])
+            file_list_shift(&carried->files, kind, file_backed);
     const int64_t mapped = carried->mapping_rss.bytes, allocated = heap->bytes;
     if (metrics[METRIC_UNTRACKED].bytes > larger(larger(mapped, allocated), TOLERATED_IN_OWNERS))
         return give(&metrics[METRIC_UNTRACKED], anonymous);
@@ -249,15 +255,9 @@ static void add_up(struct rss_reading *carried, int64_t overhead, int64_t highes
     own->peak = larger(own->peak, highest_rss == UNAVAILABLE ? UNAVAILABLE : highest_rss - overhead);
 }
 
-bool staleness_carry(struct rss_reading *carried, struct staleness *staleness, const struct rss_reading *measured,
-                     const struct instant *instant, const struct tag_names *names)
+static void carry_measured(struct rss_reading *carried, struct staleness *staleness, const struct rss_reading *measured,
+                           const struct instant *instant, const struct tag_names *names)
 {
-    *staleness = (struct staleness){0};
-    if (!rss_reading_copy(carried, measured))
-        return false;
-    if (measured->time == UNAVAILABLE && instant->rss.time <= 0)
-        return true;
-
     int64_t *errors = staleness->errors;
     const struct wire_rss rss = estimate_rss(measured, instant, staleness);
     if (errors[RESIDENT_RSS] != UNAVAILABLE && has_moved(measured, &rss, instant)) {
@@ -273,6 +273,62 @@ bool staleness_carry(struct rss_reading *carried, struct staleness *staleness, c
     carried->time = rss.time;
     add_up(carried, measured->time == UNAVAILABLE ? 0 : measured->metrics[METRIC_OVERHEAD].bytes,
            instant->highest_rss > 0 ? bounded(instant->highest_rss) : UNAVAILABLE, names);
+}
+
+/* What the allocator's free memory seems to have gained may be untouched blocks that were touched or freed, and what it
+ * seems to have lost may be new untouched ones. Without the list of blocks, any change of the heap may be theirs. */
+static int64_t doubt_of_untouched(const struct rss_reading *carried, const struct rss_reading *measured,
+                                  const struct instant *instant)
+{
+    const struct rss_metric *now = carried->metrics, *then = measured->metrics;
+    const int64_t pages = change_of(now[METRIC_ALLOCATOR].bytes, then[METRIC_ALLOCATOR].bytes);
+    const int64_t heap = change_of(instant->heap, rss_reading_heap(measured));
+    const int64_t dropped = -change_of(now[METRIC_UNTOUCHED].bytes, then[METRIC_UNTOUCHED].bytes);
+    const int64_t listed = instant->listed ? listed_blocks_size(instant->listed) : UNAVAILABLE;
+    const int64_t blocks = dropped + (instant->listed ? change_of(listed, then[METRIC_LISTED].bytes) : heap);
+    const int64_t gain = pages - heap - dropped;
+    if (gain >= 0)
+        return smaller(smaller(gain, now[METRIC_UNTOUCHED].bytes), bounded(pages) + bounded(-blocks));
+    return smaller(smaller(-gain, instant->listed ? listed : LARGEST_VALUE), bounded(-pages) + bounded(blocks));
+}
+
+static int64_t carry_untouched(struct rss_reading *carried, const struct rss_reading *measured, const int64_t *errors,
+                               const struct instant *instant)
+{
+    struct rss_metric *metrics = carried->metrics;
+    if (instant->listed)
+        untouched_hold_to(&carried->untouched, instant->listed);
+    if (metrics[METRIC_UNTOUCHED].bytes != UNAVAILABLE)
+        metrics[METRIC_UNTOUCHED].bytes = untouched_sum(&carried->untouched);
+    if (instant->listed && listed_blocks_size(instant->listed) == 0)
+        return 0;
+    if (metrics[METRIC_UNTOUCHED].bytes == UNAVAILABLE || errors[RESIDENT_OWNER] == UNAVAILABLE)
+        return UNAVAILABLE;
+    const int64_t doubt =
+        doubt_of_untouched(carried, measured, instant) + bounded(metrics[METRIC_UNTOUCHED_DOUBT].bytes);
+    return add_errors(errors[RESIDENT_BLOCKS], tolerate(doubt, metrics[METRIC_RSS].bytes, TOLERATED_IN_OWNERS));
+}
+
+/* A change of the heap may lie in the pools or in the allocator's free memory. */
+static int64_t error_of_pools(const struct rss_reading *measured, const struct instant *instant)
+{
+    const bool has_pools = measured->metrics[METRIC_POOL_SPARE].bytes != UNAVAILABLE;
+    const int64_t change = has_pools ? change_of(instant->heap, rss_reading_heap(measured)) : 0;
+    return tolerate(llabs(change), measured->metrics[METRIC_RSS].bytes, TOLERATED_IN_OWNERS);
+}
+
+bool staleness_carry(struct rss_reading *carried, struct staleness *staleness, const struct rss_reading *measured,
+                     const struct instant *instant, const struct tag_names *names)
+{
+    int64_t *errors = staleness->errors;
+    *staleness = (struct staleness){0};
+    if (!rss_reading_copy(carried, measured))
+        return false;
+    if (measured->time != UNAVAILABLE || instant->rss.time > 0)
+        carry_measured(carried, staleness, measured, instant, names);
+    errors[RESIDENT_BLOCKS] = carry_untouched(carried, measured, errors, instant);
+    errors[RESIDENT_UNUSED] =
+        add_errors(add_errors(errors[RESIDENT_ALLOCATOR], errors[RESIDENT_BLOCKS]), error_of_pools(measured, instant));
     return true;
 }
 
@@ -294,6 +350,11 @@ static enum resident_class class_of(enum group_id group, const struct row *row)
     case BUILTIN_FMALLOC_UNUSED:
     case BUILTIN_OVERHEAD:
         return RESIDENT_ALLOCATOR;
+    case BUILTIN_UNUSED_FREE:
+    case BUILTIN_UNUSED_UNTOUCHED:
+    case BUILTIN_UNUSED_POOLS:
+    case BUILTIN_UNUSED_PAUSED:
+        return RESIDENT_UNUSED;
     case BUILTIN_OS_AVAILABLE:
     case BUILTIN_PAGEFILE:
     case BUILTIN_SWAP:
@@ -309,11 +370,13 @@ static void apply_to_group(struct group *group, enum group_id id, const struct s
 {
     for (struct row *row = group->rows; row && row < group->rows + group->count; row++) {
         const enum resident_class class = class_of(id, row);
+        if (staleness->errors[RESIDENT_BLOCKS] == UNAVAILABLE)
+            row->resident = UNAVAILABLE;
         if (row->bytes == UNAVAILABLE || class == RESIDENT_CLASS_COUNT || staleness->errors[class] == 0)
             continue;
         row->error = staleness->errors[class];
         if (row->error == UNAVAILABLE)
-            row->bytes = UNAVAILABLE;
+            row->bytes = row->resident = UNAVAILABLE;
         else
             row->estimate = true;
     }
@@ -324,6 +387,8 @@ void staleness_apply(struct snapshot *snapshot, const struct staleness *stalenes
     snapshot->staleness_applied = true;
     if (memcmp(staleness, &(struct staleness){0}, sizeof *staleness) == 0)
         return;
+    snapshot->has_resident &= staleness->errors[RESIDENT_BLOCKS] != UNAVAILABLE;
+    snapshot->resident_error = snapshot->has_resident ? staleness->errors[RESIDENT_BLOCKS] : 0;
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         apply_to_group(&snapshot->groups[id], id, staleness);
     for (size_t i = 0; i < snapshot->site_usage_count && staleness->errors[RESIDENT_OWNER] == UNAVAILABLE; i++)

@@ -13,6 +13,7 @@
 
 struct tag_names;
 struct rss_reading;
+struct section_copy;
 
 /* Rows that grow old together. */
 enum resident_class {
@@ -21,6 +22,8 @@ enum resident_class {
     RESIDENT_ALLOCATOR, /* what moves with the heap: the allocator's pages, the tracker's, and the sums over owners */
     RESIDENT_OWNER,     /* the other owners */
     RESIDENT_SYSTEM,    /* swap, and the room that is left */
+    RESIDENT_BLOCKS,    /* `resident` in the heap's rows */
+    RESIDENT_UNUSED,    /* the parts of FMallocUnused */
     RESIDENT_CLASS_COUNT,
 };
 
@@ -32,10 +35,11 @@ struct staleness {
 /* What is known at a snapshot's time besides the last reading. */
 struct instant {
     int64_t time;
-    int64_t heap, blocks; /* UNAVAILABLE without the tracker */
-    struct wire_rss rss;  /* the newest reading; its time is 0 if there is none */
-    int64_t highest_rss;  /* of all readings so far */
-    bool is_last;         /* the process has ended */
+    int64_t heap, blocks;              /* UNAVAILABLE without the tracker */
+    struct wire_rss rss;               /* the newest reading; its time is 0 if there is none */
+    int64_t highest_rss;               /* of all readings so far */
+    bool is_last;                      /* the process has ended */
+    const struct section_copy *listed; /* WIRE_LISTED_BLOCKS; NULL where that is not known, as in the past */
 };
 
 /* Reads RSS alone, and leaves the time and the heap to the caller. `proc` is as for segment_reader_now. */
@@ -45,6 +49,13 @@ bool staleness_read_rss(struct wire_rss *rss, const char *proc);
  * memory. */
 bool staleness_carry(struct rss_reading *carried, struct staleness *staleness, const struct rss_reading *measured,
                      const struct instant *instant, const struct tag_names *names);
+
+/* Whether a newer reading would give values that are now unavailable. */
+static inline bool staleness_lacks_owners(const struct staleness *staleness, const struct instant *instant)
+{
+    return staleness->errors[RESIDENT_OWNER] == UNAVAILABLE ||
+           (instant->listed && staleness->errors[RESIDENT_BLOCKS] == UNAVAILABLE);
+}
 
 /* For values that nothing has confirmed since they were read, `age` ago. */
 struct staleness staleness_of_age(int64_t age, int64_t heap_change, int64_t rss);

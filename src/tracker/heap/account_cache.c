@@ -59,7 +59,8 @@ static struct cached_account look_up(uint64_t context, uint64_t size, uint32_t s
         if (sets & 1U << set)
             key.names[set] = context_get(context, context_field_of_set(set));
     if (sets & 1U << WIRE_SET_SIZES)
-        key.size_class = size_class_of(size);
+        key.size_class = (uint16_t)size_class_of(size);
+    key.is_pool = context == context_of_pool(context);
     return (struct cached_account){.account = accounts_find(&key), .wants_stack = stacks_are_wanted(key.tag)};
 }
 
@@ -193,6 +194,6 @@ uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct call_frame *ca
     struct wire_key key =
         plain_key(WIRE_ACCOUNT_MAPPING, tag, unwind_to_program(caller, unwinder)->id, name_of_thread(sets));
     key.stack = stacks_record(caller, unwinder);
-    key.size_class = (sets & 1U << WIRE_SET_SIZES) ? size_class_of(size) : 0;
+    key.size_class = (sets & 1U << WIRE_SET_SIZES) ? (uint16_t)size_class_of(size) : 0;
     return accounts_find(&key);
 }

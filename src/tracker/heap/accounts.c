@@ -54,17 +54,18 @@ bool accounts_has(uint32_t account)
 
 static uint32_t hash_of(const struct wire_key *key)
 {
-    const uint64_t where = (uint64_t)key->site << 32 | key->stack << 8 | key->size_class << 2 | key->kind;
+    const uint64_t where = (uint64_t)key->site << 32 | key->stack << 8 | (uint32_t)key->size_class << 2 | key->kind;
     const uint64_t what = (uint64_t)key->names[0] << 47 | (uint64_t)key->names[1] << 30 | key->thread << 13 | key->tag;
     return hash_word(where * UINT64_C(0xff51afd7ed558ccd) + what);
 }
 
 static bool matches(uint32_t account, const void *key)
 {
-    static_assert(sizeof(struct wire_key) == 8 * sizeof(uint32_t), "every field is compared here, and hashed above");
+    static_assert(sizeof(struct wire_key) == 8 * sizeof(uint32_t), "every field is compared here");
     const struct wire_key *a = accounts_key(account), *b = key;
     return a->tag == b->tag && a->names[0] == b->names[0] && a->names[1] == b->names[1] && a->kind == b->kind &&
-           a->site == b->site && a->stack == b->stack && a->thread == b->thread && a->size_class == b->size_class;
+           a->site == b->site && a->stack == b->stack && a->thread == b->thread && a->size_class == b->size_class &&
+           a->is_pool == b->is_pool;
 }
 
 static uint32_t find(const struct wire_key *key)

@@ -11,7 +11,7 @@
 enum {
     ACCOUNT_NONE,
     ACCOUNT_SAMPLED, /* only in shadow memory: the record is in a hash table (block_table.h) */
-    ACCOUNT_PAUSED,  /* recorded, so that its free is known, and counted nowhere */
+    ACCOUNT_PAUSED,  /* recorded, so that its free is known, and counted in no gauge */
 };
 
 /* When the table is full, a loss is counted and the key is made coarser: without its stack, then the tag alone, then no

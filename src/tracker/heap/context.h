@@ -43,6 +43,12 @@ static inline uint64_t context_with(uint64_t context, enum context_field field, 
     return (context & ~context_mask(field)) | ((uint64_t)value << field & context_mask(field));
 }
 
+/* The heap has no use for the platform tag, so a block that is reported by hand has one there that no scope can set. */
+static inline uint64_t context_of_pool(uint64_t context)
+{
+    return context_with(context, CONTEXT_PLATFORM_TAG, WIRE_ID_OUTSIDE);
+}
+
 /* Ones in the fields of the sets that are off. Laid over a context, they make all scopes of those sets look alike. */
 static inline uint64_t context_of_sets_off(uint32_t sets_on)
 {

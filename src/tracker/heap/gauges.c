@@ -130,9 +130,10 @@ static void extend_run(struct run *run, const struct wire_key *key, struct wire_
 void gauges_post(struct batch *batch, uint32_t account, struct wire_change change)
 {
     const struct wire_key *key = accounts_key(account);
+    if (key->tag != WIRE_ID_OUTSIDE || account == ACCOUNT_PAUSED)
+        gauges_add_to_account(account, change);
     if (key->tag == WIRE_ID_OUTSIDE)
         return;
-    gauges_add_to_account(account, change);
 
     const struct wire_key *last = batch->tag.key;
     if (last && (last->tag != key->tag || last->kind != key->kind))

@@ -20,15 +20,15 @@ static struct block_table *store_for(uint32_t kind)
 static struct block charge(uint32_t kind, uint64_t size, uint32_t default_tag, const struct call_frame *caller)
 {
     const enum context_field field = kind == LLM_KIND_POOL ? CONTEXT_TAG : CONTEXT_PLATFORM_TAG;
-    const bool paused = context_get(self.context, CONTEXT_PAUSES) & kind;
-    uint64_t context = context_with(self.context, CONTEXT_PAUSES, paused ? LLM_KIND_MALLOC : 0);
+    if (context_get(self.context, CONTEXT_PAUSES) & kind)
+        return (struct block){.account = ACCOUNT_PAUSED}; /* with no size, as that account has the allocator's blocks */
+    uint64_t context = context_with(self.context, CONTEXT_PAUSES, 0);
     if (context_get(context, field) == WIRE_ID_UNTAGGED)
         context = context_with(context, field, default_tag);
     if (kind == LLM_KIND_EXTERNAL)
-        return (struct block){.account = paused ? ACCOUNT_PAUSED : charge_external(context_get(context, field)),
-                              .size = size};
+        return (struct block){.account = charge_external(context_get(context, field)), .size = size};
 
-    struct block block = charge_heap(thread_get(), context, size, caller);
+    struct block block = charge_heap(thread_get(), context_of_pool(context), size, caller);
     listed_blocks_choose(&block);
     return block;
 }

@@ -12,6 +12,14 @@ static void warn(struct alerts *alerts, const char *text)
         alerts->warnings[alerts->warning_count++] = text;
 }
 
+static void warn_once(struct alerts *alerts, const char *text)
+{
+    for (int i = 0; i < alerts->warning_count; i++)
+        if (strcmp(alerts->warnings[i], text) == 0)
+            return;
+    warn(alerts, text);
+}
+
 static void add_news(struct alerts *alerts, struct text text)
 {
     alerts->news[alerts->news_count++] = text;
@@ -88,6 +96,8 @@ void alerts_gather(const struct console *console, struct alerts *alerts)
     }
     for (size_t i = 0; i < console->session.latest.warning_count; i++)
         warn(alerts, console->session.latest.warnings[i]);
+    for (size_t i = 0; session_shows_peak(&console->session) && i < console->session.frozen.warning_count; i++)
+        warn_once(alerts, console->session.frozen.warnings[i]);
     if (console->session.latest.times_assumed)
         warn(alerts, TIMES_ASSUMED_NOTICE);
 }

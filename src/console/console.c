@@ -26,7 +26,7 @@ enum { LIGHT_ONE_IN = 64, BUSY_ONE_IN = 8 };
 
 enum { DEFAULT_PAGE_WIDTH = 80 };
 
-struct console *console_open(struct source *source, struct launch *launch, int64_t now, struct error *error)
+struct console *console_new(struct launch *launch, int64_t now)
 {
     struct console *console = xalloc(1, sizeof *console);
     console->glyphs = glyphs_for_locale();
@@ -40,7 +40,12 @@ struct console *console_open(struct source *source, struct launch *launch, int64
         console->picker.run = launch->run;
     }
     view_stack_show(&console->views, GROUP_SUMMARY, true);
+    return console;
+}
 
+struct console *console_open(struct source *source, struct launch *launch, int64_t now, struct error *error)
+{
+    struct console *console = console_new(launch, now);
     if (!source) {
         console_show(console, launch ? SCREEN_LOG : SCREEN_PICKER);
     } else if (!console_attach(console, source, error)) {
@@ -120,6 +125,41 @@ void console_finish_seek(struct console *console)
     console_rebuild(console);
 }
 
+static void say_peak(struct console *console)
+{
+    const struct session *session = &console->session;
+    const struct value_text age = format_duration(value_subtract(session->latest.time, session->frozen.time));
+    if (session_is_live(session))
+        console_say(console, "This is the heap's peak so far, %s ago; P returns to the present.", age.text);
+    else
+        console_say(console, "This is the heap's peak, %s before the end; P shows the last moment.", age.text);
+}
+
+bool console_go_to(struct console *console, struct seek_target target, struct error *error)
+{
+    const bool done = session_go_to(&console->session, target, error);
+    console->message.text[0] = '\0';
+    if (done && target.is_peak && !console->scripted)
+        say_peak(console);
+    console_rebuild(console);
+    return done;
+}
+
+/* The last moment of an ended program comes after its teardown, and so tells little. A user who has gone to some other
+ * moment stays there. */
+static void show_peak_once_ended(struct console *console)
+{
+    const struct session *session = &console->session;
+    struct error ignored; /* the last moment then stays */
+    if (console->has_shown_end || !session->source || !session_has_ended(session))
+        return;
+    console->has_shown_end = true;
+    if (console->scripted || !session_shows_latest(session) || !console_go_to(console, SEEK_TO_PEAK, &ignored))
+        return;
+    if (session->frozen.time >= session->latest.time) /* they are one moment, and the last has more to show */
+        console_go_to(console, SEEK_TO_END, &ignored);
+}
+
 bool console_attach(struct console *console, struct source *source, struct error *error)
 {
     source_use_read_options(source, console->read_options);
@@ -140,6 +180,8 @@ bool console_attach(struct console *console, struct source *source, struct error
     }
     view_stack_leave_calls(&console->views);
     view_stack_rewind(&console->views);
+    console->has_shown_end = false;
+    show_peak_once_ended(console);
     console_rebuild(console);
     return true;
 }
@@ -191,8 +233,10 @@ static void show_log_after_failure(struct console *console)
     console->end_is_seen = true;
     console->ended_early = console->now - console->opened < EARLY_END;
     if ((console->ended_early || console->launch->failed) && log_has_news(&console->log) &&
-        console->screen == SCREEN_GROUPS && !console->prompt.open)
+        console->screen == SCREEN_GROUPS && !console->prompt.open) {
+        console->message.text[0] = '\0';
         console_show(console, SCREEN_LOG);
+    }
 }
 
 /* Not while the user is busy with something else. */
@@ -201,7 +245,8 @@ static void switch_to_better_source(struct console *console)
     struct launch *launch = console->launch;
     const bool watching = console->session.source;
     if (!launch || !launch->better_source || console->screen != (watching ? SCREEN_GROUPS : SCREEN_LOG) ||
-        console->prompt.open || console->csv.capture || session_is_paused(&console->session))
+        console->prompt.open || console->csv.capture ||
+        (session_is_paused(&console->session) && !console->has_shown_end))
         return;
     struct error ignored;
     struct source *source = launch->better_source(launch, watching ? console->session.latest.pid : 0);
@@ -224,6 +269,7 @@ static void refresh(struct console *console)
     session_refresh(&console->session, console->now);
     if (console->session.read_at != read_before)
         console_rebuild(console);
+    show_peak_once_ended(console);
     log_poll(&console->log);
     show_log_after_failure(console);
     if ((console->launch || console->screen == SCREEN_PICKER) && console->now >= console->scan_due) {

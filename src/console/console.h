@@ -6,6 +6,7 @@
 #include "console/launch.h"
 #include "console/screen/grid.h"
 #include "console/screen/keys.h"
+#include "session/seek_target.h"
 #include "source/source.h"
 
 struct console;
@@ -13,6 +14,9 @@ struct budget_limits;
 
 /* Takes over `source`, also on failure; NULL opens the picker. `launch` may be NULL. */
 struct console *console_open(struct source *source, struct launch *launch, int64_t now, struct error *error);
+
+/* Shows that moment of its source, in place of the present or of an ended program's peak. */
+bool console_go_to(struct console *console, struct seek_target target, struct error *error);
 
 /* For every source that it attaches to from now on. The read options must outlast the console. */
 void console_use_read_options(struct console *console, struct read_options *read_options);

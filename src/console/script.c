@@ -100,7 +100,6 @@ static void hint_at_quoting(struct error *error)
 static bool run_all(struct console *console, char *const lines[], size_t count, FILE *out, struct error *error)
 {
     struct printer printer = {.console = console, .out = out};
-    console->scripted = true;
     bool done = command_run_line(console, "stat none", error);
     for (size_t i = 0; done && i < count && !console->has_quit; i++) {
         done = command_run_line(console, lines[i], error);
@@ -132,18 +131,21 @@ static void end_locale(locale_t previous)
         freelocale(locale);
 }
 
-bool script_run(struct source *source, char *const lines[], size_t count, FILE *out, struct error *error)
+bool script_run(struct source *source, const struct seek_target *start, char *const lines[], size_t count, FILE *out,
+                struct error *error)
 {
     struct source *own = source_duplicate(source, error);
-    struct console *console = own ? console_open(own, NULL, clock_now(), error) : NULL;
-    if (!console)
+    if (!own)
         return false;
+    struct console *console = console_new(NULL, clock_now());
+    console->scripted = true;
+    const bool is_open = console_attach(console, own, error) && (!start || console_go_to(console, *start, error));
 
     /* The user's locale chooses the glyphs. Names stay UTF-8 in any locale, since scripts look for them. */
     const locale_t outer = begin_locale("");
     console->glyphs = glyphs_for_locale();
     const locale_t inner = begin_locale(locale_is_utf8() ? "" : "C.UTF-8");
-    const bool done = run_all(console, lines, count, out, error);
+    const bool done = is_open && run_all(console, lines, count, out, error);
     end_locale(inner);
     end_locale(outer);
 

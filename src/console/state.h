@@ -51,11 +51,15 @@ struct console {
     struct text message;
     bool message_is_error;
 
+    bool has_shown_end;            /* of the process that is watched, by going to its peak */
     bool end_is_seen, ended_early; /* of the launched program */
     bool asking_to_quit, has_quit;
     int64_t opened, now, refresh_due, scan_due, message_expires;
     int64_t idle_at; /* when it last waited for no background job */
 };
+
+/* With no source and no screen yet. */
+struct console *console_new(struct launch *launch, int64_t now);
 
 __attribute__((format(printf, 2, 3))) void console_say(struct console *console, const char *format, ...);
 

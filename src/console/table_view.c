@@ -15,7 +15,7 @@ bool table_view_takes(const struct table_view *view, const struct table *table)
 static bool explain_absence(const struct open_view *open_view, const struct session *session, struct error *error)
 {
     struct text subjects = {0};
-    const struct tables *tables = &session_snapshot(session)->tables;
+    const struct tables *tables = &session_run_snapshot(session)->tables;
     const char *last = "";
     for (size_t i = 0; i < tables->count; i++) {
         if (table_view_takes(open_view->view, tables->items[i]) && strcmp(tables->items[i]->subject, last) != 0) {
@@ -26,14 +26,14 @@ static bool explain_absence(const struct open_view *open_view, const struct sess
     if (*subjects.text)
         return error_set(error, "there is no %s '%.100s'; choose from %s", open_view->view->stem, open_view->argument,
                          subjects.text);
-    if (session->in_past && session->latest.tables.count > 0)
+    if (session->in_past && !session_runs_to_latest(session) && session->latest.tables.count > 0)
         return error_set(error, "this was not kept for this moment; 'llmtop record' keeps it for every one");
     return error_set(error, "%s", open_view->view->absent);
 }
 
 static bool take_tables(struct open_view *open_view, const struct session *session, struct error *error)
 {
-    const struct tables *tables = &session_snapshot(session)->tables;
+    const struct tables *tables = &session_run_snapshot(session)->tables;
     for (size_t i = 0; i < tables->count; i++)
         if (table_view_takes(open_view->view, tables->items[i]) &&
             (!*open_view->argument || strcmp(tables->items[i]->subject, open_view->argument) == 0))
@@ -43,8 +43,8 @@ static bool take_tables(struct open_view *open_view, const struct session *sessi
 
 static void fill(struct open_view *open_view, const struct session *session)
 {
-    open_view->started = session_snapshot(session)->started;
-    open_view->time = session_snapshot(session)->time;
+    open_view->started = session_run_snapshot(session)->started;
+    open_view->time = session_run_snapshot(session)->time;
     open_view->read_at = session->read_at;
     tables_reset(&open_view->tables);
     struct error error = {"there is nothing to show"};
@@ -80,9 +80,10 @@ void open_view_close(struct open_view *open_view)
 
 void open_view_refresh(struct open_view *open_view, const struct session *session)
 {
-    const struct snapshot *snapshot = session_snapshot(session);
+    const struct snapshot *snapshot = session_run_snapshot(session);
     const bool moved =
-        snapshot->time != open_view->time || (session->read_at != open_view->read_at && !session_is_paused(session));
+        snapshot->time != open_view->time ||
+        (session->read_at != open_view->read_at && (session_shows_peak(session) || !session_is_paused(session)));
     if (snapshot->started != open_view->started || (moved && !open_view->view->held))
         fill(open_view, session);
 }

@@ -12,7 +12,7 @@
 
 #include "session/session.h"
 
-/* Adds the view's tables, for session_snapshot(session), or says why it cannot. */
+/* Adds the view's tables, for session_run_snapshot(session), or says why it cannot. */
 typedef bool table_maker(const struct session *session, const char *argument, struct tables *tables,
                          struct error *error);
 

@@ -214,7 +214,8 @@ static void build_call_tree(struct call_view *calls, struct source *source, cons
 
 static bool is_same_origin(const struct call_origin *a, const struct call_origin *b)
 {
-    return a->usages == b->usages && a->time == b->time && a->mark_time == b->mark_time && a->has_lines == b->has_lines;
+    return a->usages == b->usages && a->usage_count == b->usage_count && a->time == b->time &&
+           a->mark_time == b->mark_time && a->has_lines == b->has_lines;
 }
 
 static void refresh_calls(struct call_view *calls, const struct session *session)
@@ -223,6 +224,7 @@ static void refresh_calls(struct call_view *calls, const struct session *session
     /* A snapshot from before an exec has stacks that the source no longer knows. */
     const struct snapshot none = {0}, *known = snapshot->started == session->latest.started ? snapshot : &none;
     const struct call_origin origin = {.usages = snapshot->function_usages,
+                                       .usage_count = snapshot->function_usage_count,
                                        .time = snapshot->time,
                                        .mark_time = session->mark.set ? session->mark.snapshot.time : UNAVAILABLE,
                                        .has_lines = source_load_lines(session->source)};
@@ -279,7 +281,7 @@ void view_stack_build(struct view_stack *views, const struct session *session, c
                                          .folds = &views->folds,
                                          .baseline = &session->mark};
     if (session->source)
-        budget_state_judge(&views->budget_state, session_snapshot(session));
+        budget_state_judge(&views->budget_state, session_run_snapshot(session));
     tree_clear(&views->tree);
     if (views->calls.shown)
         add_calls(views, session, options);

@@ -43,14 +43,15 @@ struct saved_position {
     char filter[FILTER_SIZE];
 };
 
-/* A call tree, which takes the groups' place while it is shown. */
 /* What a call tree was made from. Making it can take long, so a key alone does not make it again. */
 struct call_origin {
     const struct function_usage *usages;
+    size_t usage_count;
     int64_t time, mark_time;
     bool has_lines;
 };
 
+/* A call tree, which takes the groups' place while it is shown. */
 struct call_view {
     bool shown;
     struct call_subject subject;

@@ -86,7 +86,7 @@ static bool start_job(struct session *session)
     struct seek *seek = &session->player.seek;
     if (!source_loads_in_background(session->source))
         return false;
-    if (session->in_past && !seek->earlier_trends)
+    if (session->in_past && !session_shows_peak(session) && !seek->earlier_trends)
         seek->earlier_trends = trends_copy(session->replay.shown.trends);
     return job_start(&seek->job, read_position, session);
 }
@@ -112,6 +112,14 @@ bool session_seek(struct session *session, size_t position, struct error *error)
     if (!start_job(session))
         return end_seek(session, read_position(NULL, session), error);
     return !job_ends_soon(&seek->job) || end_seek(session, job_wait(&seek->job), error);
+}
+
+void player_hold(struct session *session, int64_t time)
+{
+    const struct seek_index *seek_index = &session->replay.seek_index;
+    session->player.playing = false;
+    session->player.position = seek_index_at(seek_index, time);
+    session->player.time = smaller(larger(time, seek_index->times[0]), seek_index->times[seek_index->count - 1]);
 }
 
 bool session_is_seeking(const struct session *session)
@@ -152,7 +160,8 @@ bool session_play(struct session *session, int64_t now, struct error *error)
     const size_t count = session->replay.seek_index.count;
     if (count < 2)
         return error_set(error, "there is nothing to play: only one moment is known");
-    if (session->player.position == count - 1 && !session_seek(session, 0, error))
+    const size_t from = session->player.position == count - 1 ? 0 : session->player.position;
+    if ((from != session->player.position || session_shows_peak(session)) && !session_seek(session, from, error))
         return false;
     session->player.playing = true;
     session->player.tick_at = now;

@@ -41,6 +41,9 @@ void session_seek_end(struct session *session);
 bool session_play(struct session *session, int64_t now, struct error *error); /* from the end, it starts over */
 void session_advance(struct session *session, int64_t now);                   /* while it plays */
 
+/* Stops at a time that may lie between two snapshots, for a caller that has its own to show. No seek may be running. */
+void player_hold(struct session *session, int64_t time);
+
 bool session_is_seeking(const struct session *session);
 
 /* Takes in a seek's job that has ended, and returns whether there was one. */

@@ -28,17 +28,6 @@ static void remember(struct session *session, const struct snapshot *snapshot)
         leaks_add_past(&session->leaks, view);
 }
 
-/* With nothing to compare with, rates are taken since the start. */
-static void set_pace(struct session *session)
-{
-    const size_t older =
-        snapshot_history_before(&session->past, value_subtract(session_snapshot(session)->time, SESSION_PACE_TIME));
-    if (older == 0)
-        baseline_clear(&session->pace);
-    else if (!session->pace.set || session->pace.snapshot.time != session->past.snapshots[older - 1].time)
-        baseline_set_for_rates(&session->pace, &session->past.snapshots[older - 1]);
-}
-
 /* Stops at the present, so that a busy program cannot keep it reading. */
 static bool read_past(struct session *session, struct error *error)
 {
@@ -86,7 +75,7 @@ static bool read_present(struct session *session, int64_t now, bool first, struc
         session_seek_end(session);
         seek_index_finish(&session->replay.seek_index, session->trends);
     } else if (!session_is_paused(session)) {
-        set_pace(session);
+        session_set_pace(session);
     }
     return true;
 }
@@ -156,9 +145,10 @@ static bool reopen(struct session *session, int64_t now, struct error *error)
     snprintf(fresh.mark_name, sizeof fresh.mark_name, "%s", session->mark_name);
     fresh.player.speed = session->player.speed;
     const size_t position = session_position(session);
+    const bool at_peak = session_shows_peak(session);
     session_close(session);
     *session = fresh;
-    return session_seek(session, position, error);
+    return at_peak ? session_go_to(session, SEEK_TO_PEAK, error) : session_seek(session, position, error);
 }
 
 bool session_rename(struct session *session, int64_t now, struct error *error)
@@ -167,8 +157,9 @@ bool session_rename(struct session *session, int64_t now, struct error *error)
     baseline_forget_code(&session->mark);
     if (session->replays)
         return reopen(session, now, error);
+    const bool at_peak = session_shows_peak(session);
     session_pause(session, false);
-    return read_present(session, now, false, error);
+    return read_present(session, now, false, error) && (!at_peak || session_go_to(session, SEEK_TO_PEAK, error));
 }
 
 /* A new program is shown at once, and gains its functions later. Once it has them, they never vanish. */
@@ -177,8 +168,10 @@ static void refresh_present(struct session *session, int64_t now)
     const bool loaded = source_load_functions(session->source);
     if (!loaded && !session->unnamed && source_code(session->source)->started == session->latest.started)
         return;
+    const bool gains_names = loaded && session->unnamed;
     set_unnamed(session, !loaded);
-    read_present(session, now, false, &session->problem);
+    if (read_present(session, now, false, &session->problem) && gains_names && session->in_past)
+        session_go_to(session, (struct seek_target){session->frozen.is_peak, session->frozen.time}, &session->problem);
 }
 
 static void name_replay(struct session *session, int64_t now)
@@ -224,106 +217,6 @@ const struct job *session_job(const struct session *session, const char **activi
     return job;
 }
 
-static void freeze(struct session *session, const struct snapshot *snapshot)
-{
-    snapshot_copy(&session->frozen, snapshot);
-    overlay_show(&session->frozen_overlay, &session->frozen);
-}
-
-static bool no_older_moment(struct error *error)
-{
-    return error_set(error, "this is the oldest moment that is known");
-}
-
-static bool step_replay(struct session *session, int steps, struct error *error)
-{
-    const size_t position = session_position(session);
-    session->player.playing = false;
-    if (steps < 0 && position == 0)
-        return no_older_moment(error);
-    return session_seek(session, (size_t)larger((int64_t)position + steps, 0), error);
-}
-
-bool session_step(struct session *session, int steps, struct error *error)
-{
-    if (session->replays)
-        return step_replay(session, steps, error);
-    const struct snapshot_history *past = &session->past;
-    const int64_t shown = session_snapshot(session)->time;
-    const int64_t wanted =
-        (int64_t)(steps < 0 ? snapshot_history_before(past, shown) : snapshot_history_before(past, shown + 1) - 1) +
-        steps;
-    if (steps < 0 && snapshot_history_before(past, shown) == 0)
-        return no_older_moment(error);
-    if (steps >= 0 && wanted >= (int64_t)snapshot_history_before(past, session->latest.time))
-        return session_pause(session, false);
-
-    if (!session_is_paused(session))
-        session_pause(session, true);
-    freeze(session, &past->snapshots[larger(wanted, 0)]);
-    session->in_past = true;
-    set_pace(session);
-    return true;
-}
-
-/* The host takes a sample at each mark. The snapshot history may have dropped it, so the past is read
- * anew. */
-static bool read_at_mark(const struct session *session, const struct mark *mark, struct snapshot *snapshot,
-                         struct error *error)
-{
-    struct source *source = source_duplicate(session->source, error);
-    if (!source)
-        return false;
-    const struct seek_index *seek_index = &session->replay.seek_index;
-    const size_t earlier = seek_index_before(seek_index, mark->time);
-    enum read_result result = READ_FAILED;
-    if (!source_can_seek(source) || source_seek(source, earlier < seek_index->count ? earlier : 0, error)) {
-        do
-            result = source_next_past(source, snapshot, error);
-        while (result == READ_OK && snapshot->time < mark->time);
-    }
-    if (result == READ_END && session->latest.time == mark->time)
-        result = source_now(source, snapshot, error) ? READ_OK : READ_FAILED;
-    source_close(source);
-    if (result == READ_FAILED)
-        return false;
-    if (result == READ_END || snapshot->time != mark->time || snapshot->started != session->latest.started)
-        return error_set(error, "the figures at '%s' are no longer known; 'llmtop record' keeps them all", mark->name);
-    return true;
-}
-
-bool session_mark(struct session *session, const struct mark *named, struct error *error)
-{
-    session_finish_seek(session);
-    struct snapshot then = {0};
-    struct overlay overlay = {0};
-    const bool done = !named || read_at_mark(session, named, &then, error);
-    if (done) {
-        baseline_set(&session->mark, named ? overlay_show(&overlay, &then) : session_snapshot(session));
-        snprintf(session->mark_name, sizeof session->mark_name, "%s", named ? named->name : "");
-    }
-    overlay_free(&overlay);
-    snapshot_free(&then);
-    return done;
-}
-
-bool session_pause(struct session *session, bool paused)
-{
-    if (session->replays) {
-        session_seek_end(session);
-        return !paused;
-    }
-    trends_free(session->frozen_trends);
-    session->frozen_trends = NULL;
-    session->in_past = false;
-    if (paused) {
-        freeze(session, &session->latest);
-        session->frozen_trends = trends_copy(session->trends);
-    }
-    set_pace(session);
-    return true;
-}
-
 bool session_is_paused(const struct session *session)
 {
     return session->frozen_trends != NULL;
@@ -339,6 +232,11 @@ bool session_is_live(const struct session *session)
     return !session_is_recording(session) && session->latest.state == PROCESS_LIVE;
 }
 
+bool session_has_ended(const struct session *session)
+{
+    return session->latest.state != PROCESS_LIVE && !session->latest.from_csv && !can_change(session);
+}
+
 bool session_could_record_stacks(const struct session *session)
 {
     return session_is_live(session) && !*session->latest.stacks_tag;
@@ -349,6 +247,21 @@ bool session_shows_latest(const struct session *session)
     return !session->in_past && !session_is_paused(session);
 }
 
+bool session_shows_peak(const struct session *session)
+{
+    return session->in_past && session->frozen.is_peak;
+}
+
+bool session_runs_to_latest(const struct session *session)
+{
+    return session_shows_latest(session) || session_shows_peak(session);
+}
+
+const struct snapshot *session_run_snapshot(const struct session *session)
+{
+    return session_runs_to_latest(session) ? &session->latest_overlay.view : &session->frozen_overlay.view;
+}
+
 const struct snapshot *session_snapshot(const struct session *session)
 {
     return session_shows_latest(session) ? &session->latest_overlay.view : &session->frozen_overlay.view;
@@ -356,7 +269,7 @@ const struct snapshot *session_snapshot(const struct session *session)
 
 const struct trends *session_trends(const struct session *session)
 {
-    if (session->replays && session->in_past)
+    if (session->replays && session->in_past && !session_shows_peak(session))
         return session_is_seeking(session) ? session->player.seek.earlier_trends : session->replay.shown.trends;
     return session_is_paused(session) ? session->frozen_trends : session->trends;
 }

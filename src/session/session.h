@@ -8,6 +8,7 @@
 #include "session/leaks.h"
 #include "session/player.h"
 #include "session/replay.h"
+#include "session/seek_target.h"
 #include "session/snapshot_history.h"
 #include "session/trends.h"
 #include "source/source.h"
@@ -33,7 +34,7 @@ struct session {
     struct snapshot frozen;
     struct overlay frozen_overlay;
     struct trends *frozen_trends;
-    bool in_past; /* `frozen` is from the snapshot history or the replay */
+    bool in_past; /* `frozen` is the peak, or from the snapshot history or the replay */
 
     /* A source that had ended when it was opened has a replay in place of a snapshot history, and is never paused. */
     bool replays;
@@ -58,6 +59,11 @@ const struct job *session_job(const struct session *session, const char **activi
 /* Reads the present in any case, after a change in how functions are named. */
 bool session_rename(struct session *session, int64_t now, struct error *error);
 
+/* moments.c: which moment is shown */
+
+/* The peak keeps the trends and the marks of the whole run. */
+bool session_go_to(struct session *session, struct seek_target target, struct error *error);
+
 /* Shows the moment so many steps later, or earlier if negative. Beyond the newest lies the present. */
 bool session_step(struct session *session, int steps, struct error *error);
 
@@ -66,6 +72,12 @@ bool session_mark(struct session *session, const struct mark *named, struct erro
 
 /* False for pausing a replay. */
 bool session_pause(struct session *session, bool paused);
+
+/* Chooses what the rates of the moment shown are taken from. */
+void session_set_pace(struct session *session);
+
+/* session.c: its state */
+
 bool session_is_paused(const struct session *session);
 bool session_is_recording(const struct session *session);
 
@@ -73,8 +85,17 @@ bool session_is_recording(const struct session *session);
 bool session_is_live(const struct session *session);
 bool session_could_record_stacks(const struct session *session);
 
+/* Whether the program is known to have ended. */
+bool session_has_ended(const struct session *session);
+
 /* False during a pause and in the past. */
 bool session_shows_latest(const struct session *session);
+bool session_shows_peak(const struct session *session);
+
+/* The snapshot for frames, assets and budgets. The peak is an instant of memory alone, so they then keep to the latest.
+ */
+const struct snapshot *session_run_snapshot(const struct session *session);
+bool session_runs_to_latest(const struct session *session);
 
 /* What the view shows, with its rows for libraries and functions. */
 const struct snapshot *session_snapshot(const struct session *session);

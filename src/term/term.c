@@ -125,8 +125,8 @@ static void choose_locale(void)
     setenv("LC_ALL", utf8 && setlocale(LC_CTYPE, "C.UTF-8") ? "C.UTF-8" : "C", 1);
 }
 
-bool term_run(struct source *source, struct read_options *read_options, const struct budget_limits *limits,
-              struct launch *launch, struct error *error)
+bool term_run(struct source *source, const struct seek_target *start, struct read_options *read_options,
+              const struct budget_limits *limits, struct launch *launch, struct error *error)
 {
     choose_locale();
     bool addressable;
@@ -148,7 +148,8 @@ bool term_run(struct source *source, struct read_options *read_options, const st
     /* The signals stay caught until the CSV files are closed. */
     term_signals_begin();
     struct error closing;
-    bool done = addressable ? run_full_screen(console, error) : run_line_by_line(console);
+    bool done = !start || console_go_to(console, *start, error);
+    done = done && (addressable ? run_full_screen(console, error) : run_line_by_line(console));
     done = console_close(console, done ? error : &closing) && done;
     term_signals_end();
     return done;

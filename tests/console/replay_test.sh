@@ -77,11 +77,12 @@ test_the_engines_capture_begins_with_its_published_totals() {
         "789.20 41.44 830.58 918.22 43.47 961.69"
 }
 
-test_a_live_process_cannot_seek_and_a_dead_one_can() {
+test_a_live_process_and_a_dead_one_can_seek() {
     start_probe env LLM_OPTIONS=-LLM actor
     grow
-    expect_status 2 llmtop exec "$probe" 'seek start'
-    expect_match "$(cat err)" "needs a file.*llmtop record"
+    expect_equal "$(audio_after "$probe" 'seek at 40')" "40.00 40.00"
+    expect_equal "$(audio_after "$probe" 'seek at 40' 'seek previous')" "20.00 20.00"
+    expect_equal "$(audio_after "$probe" 'seek start' 'seek end')" "60.00 60.00"
     kill -KILL "$probe"
     stop_probe 2>/dev/null || true
     expect_equal "$(audio_after "$probe" 'seek at 40' 'seek previous')" "20.00 20.00"

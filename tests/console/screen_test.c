@@ -151,7 +151,7 @@ static void do_exec(char *lines)
     while (lines && count < COUNT_OF(commands))
         commands[count++] = strsep(&lines, ";");
     struct source *source = fake_open(false);
-    if (!script_run(source, commands, count, out, &error))
+    if (!script_run(source, NULL, commands, count, out, &error))
         fprintf(out, "error: %s\n", error.text);
     source_close(source);
 }

@@ -55,8 +55,8 @@ static void show_demands(struct source *source, const struct demand_list *list, 
     char list_all[] = "stat assets", why[128];
     struct error error;
     snprintf(why, sizeof why, "why %s", list->items[0]->asset);
-    REQUIRE(script_run(source, (char *[]){list_all}, 1, out, &error));
-    script_run(source, (char *[]){why}, 1, out, &error); /* not every name can be typed */
+    REQUIRE(script_run(source, NULL, (char *[]){list_all}, 1, out, &error));
+    script_run(source, NULL, (char *[]){why}, 1, out, &error); /* not every name can be typed */
 }
 
 /* Each is refused by a target that lacks what it shows. */
@@ -68,7 +68,7 @@ static void show_frames(struct source *source, FILE *out)
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         script[i] = lines[i];
     struct error error;
-    if (source_timing(source)->path_count > 0 && !script_run(source, script, COUNT_OF(script), out, &error))
+    if (source_timing(source)->path_count > 0 && !script_run(source, NULL, script, COUNT_OF(script), out, &error))
         REQUIRE(*error.text);
 }
 
@@ -76,7 +76,7 @@ static void show_worlds(struct source *source, const struct snapshot *snapshot, 
 {
     char line[] = "stat world";
     struct error error;
-    if (tables_find(&snapshot->tables, "world", "") && !script_run(source, (char *[]){line}, 1, out, &error))
+    if (tables_find(&snapshot->tables, "world", "") && !script_run(source, NULL, (char *[]){line}, 1, out, &error))
         REQUIRE(*error.text);
 }
 
@@ -101,7 +101,7 @@ static void show(struct source *source, const struct snapshot *snapshot)
     char *script[COUNT_OF(lines)];
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         script[i] = lines[i];
-    if (!script_run(source, script, COUNT_OF(script), out, &error))
+    if (!script_run(source, NULL, script, COUNT_OF(script), out, &error))
         fuzz_fail(error.text, __FILE__, __LINE__);
     show_frames(source, out);
     show_worlds(source, snapshot, out);

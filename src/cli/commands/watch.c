@@ -9,7 +9,7 @@ static int show(const struct arguments *arguments, const struct budget_limits *l
     if (target && !source)
         return STATUS_BAD_INPUT;
     if (term_check(error))
-        return status_of(term_run(source, arguments->read_options, limits, NULL, error));
+        return status_of(term_run(source, NULL, arguments->read_options, limits, NULL, error));
     source_close(source);
     return STATUS_BAD_INPUT;
 }

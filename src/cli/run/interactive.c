@@ -148,7 +148,7 @@ static void show_console(struct run *run, struct launch *launch)
         deferred_errors_warn(&run->errors, &error);
 
     run_signals_lend(&run->setup.signals);
-    const bool shown = term_run(source, run->family.read_options, &run->budgets.gate.limits, launch, &error);
+    const bool shown = term_run(source, NULL, run->family.read_options, &run->budgets.gate.limits, launch, &error);
     run_signals_reclaim();
     if (!shown)
         deferred_errors_fail(&run->errors, &error);

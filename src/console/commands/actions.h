@@ -25,14 +25,14 @@ action act_max_per_group, act_sort, act_filter, act_units;
 argument_lister complete_sort_orders, complete_units;
 
 /* time.c: which moments are shown and compared */
-action act_mark, act_mark_chosen, act_step, act_trend, act_chart, act_pause;
+action act_mark, act_mark_chosen, act_peak, act_step, act_trend, act_chart, act_pause;
 argument_lister complete_marks, complete_mark_names;
 
 /* The newest of the program's marks with that name, in any letter case unless one matches exactly; or NULL. */
 const struct mark *find_mark(const struct session *session, const char *name);
 bool no_such_mark(const char *name, struct error *error); /* returns false */
 
-/* replay.c: moving through a file */
+/* replay.c: going to a moment, and playing a file */
 action act_play, act_speed, act_seek, act_seek_mark;
 argument_lister complete_places;
 

@@ -9,15 +9,15 @@
 
 static struct demand_view demands_of(const struct session *session)
 {
-    struct demand_view view = source_demand_view(session->source, session_snapshot(session));
-    view.looks_back = !session_shows_latest(session) && !view.has_ended;
+    struct demand_view view = source_demand_view(session->source, session_run_snapshot(session));
+    view.looks_back = !session_runs_to_latest(session) && !view.has_ended;
     return view;
 }
 
 bool make_assets(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
     const struct demand_view view = demands_of(session);
-    if (demand_ranking_make_view(tables, &view, session_snapshot(session), argument, error))
+    if (demand_ranking_make_view(tables, &view, session_run_snapshot(session), argument, error))
         return true;
     if (view.list->count > 0 || (!session_is_live(session) && !source_follows_logs(session->source)))
         return false;
@@ -29,7 +29,7 @@ bool make_assets(const struct session *session, const char *argument, struct tab
 bool make_why(const struct session *session, const char *argument, struct tables *tables, struct error *error)
 {
     const struct why_inputs inputs = {.demands = demands_of(session),
-                                      .snapshot = session_snapshot(session),
+                                      .snapshot = session_run_snapshot(session),
                                       .timing = source_timing(session->source)};
     return why_answer(tables, &inputs, argument, error);
 }

@@ -79,6 +79,11 @@ const struct command commands[] = {
      .help = "Show changes from this moment on",
      .details = "The columns +/-MARK and +/-BLK give the change in bytes and in blocks. With NAME they compare "
                 "with the newest moment that the program named so with llm_mark."},
+    {.name = "peak", .run = act_peak, .needs = NEEDS_GROUPS,
+     .keys = {{'P', "", NULL}},
+     .help = "Go to the heap's peak, or back from it",
+     .details = "It shows who held what at that instant. An ended program opens there. From the peak it goes to the "
+                "last moment, or to the present."},
     {.name = "step", .arguments = "MOMENTS|now", .run = act_step, .needs = NEEDS_GROUPS,
      .keys = {{'<', "-1", "Show an earlier or a later moment"}, {'>', "1", NULL}},
      .help = "Step through history; -1 goes back",
@@ -106,10 +111,10 @@ const struct command commands[] = {
      .keys = {{',', "-5%", "Go back or on by a twentieth of a file"}, {'.', "+5%", NULL},
               {'[', "previous", "Go to the previous or the next llm_mark"}, {']', "next", NULL},
               {'^', "start", "Go to a file's start or end"}, {'$', "end", NULL}},
-     .help = "Go to 1h30m, end-5m, +10s, 50% or a mark",
+     .help = "Go to 1h30m, end-5m, +10s, peak or a mark",
      .details = "A time such as 90, 1h30m or 1:30:00 counts from the start, after 'end-' from the end, and after + or - "
-                "from the moment shown. So does a percentage. PLACE may also be start, end, the name of an llm_mark, "
-                "or next or previous for the nearest one."},
+                "from the moment shown. So does a percentage. PLACE may also be start, end, peak, the name of an "
+                "llm_mark, or next or previous for the nearest one. It works in a live process too."},
     {.name = "seek mark", .arguments = "NAME", .run = act_seek_mark, .complete = complete_mark_names,
      .needs = NEEDS_GROUPS,
      .help = "Go to an llm_mark, whatever its name"},

@@ -24,7 +24,7 @@ static const struct timing *timing_of(const struct session *session)
 
 static int64_t shown_time(const struct session *session)
 {
-    return session_shows_latest(session) ? UP_TO_NOW : session_snapshot(session)->time;
+    return session_runs_to_latest(session) ? UP_TO_NOW : session_snapshot(session)->time;
 }
 
 bool make_hitches(const struct session *session, const char *argument, struct tables *tables, struct error *error)

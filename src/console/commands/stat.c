@@ -17,7 +17,7 @@ static const struct command *stat_command(void)
 /* The subject of one of the view's tables, in any letter case unless one matches exactly; or NULL. */
 static const char *find_subject(const struct console *console, const struct table_view *view, const char *name)
 {
-    const struct tables *tables = &session_snapshot(&console->session)->tables;
+    const struct tables *tables = &session_run_snapshot(&console->session)->tables;
     const char *found = NULL;
     for (size_t i = 0; i < tables->count; i++) {
         const char *subject = tables->items[i]->subject;
@@ -35,7 +35,7 @@ static const char *find_subject(const struct console *console, const struct tabl
 
 void complete_view_subjects(struct console *console, const struct table_view *view, struct completer *completer)
 {
-    const struct tables *tables = &session_snapshot(&console->session)->tables;
+    const struct tables *tables = &session_run_snapshot(&console->session)->tables;
     for (size_t i = 0; i < tables->count; i++)
         if (table_view_takes(view, tables->items[i]) && *tables->items[i]->subject)
             complete_add(completer, "%s", tables->items[i]->subject);
@@ -69,7 +69,7 @@ static bool first_of_its_subject(const struct table_view *view, const struct tab
 
 static bool unknown_group(struct console *console, const char *name, struct error *error)
 {
-    const struct tables *tables = &session_snapshot(&console->session)->tables;
+    const struct tables *tables = &session_run_snapshot(&console->session)->tables;
     char line[PHRASE_SIZE], nearest[PHRASE_SIZE];
     struct text names = {0};
     for (size_t i = 0; i < tables->count; i++)

@@ -76,6 +76,12 @@ bool act_mark_chosen(struct console *console, const char *argument, struct error
     return true;
 }
 
+bool act_peak(struct console *console, const char *argument, struct error *error)
+{
+    (void)argument;
+    return console_go_to(console, session_shows_peak(&console->session) ? SEEK_TO_END : SEEK_TO_PEAK, error);
+}
+
 bool act_step(struct console *console, const char *argument, struct error *error)
 {
     enum { FARTHEST = 1000000 };
@@ -87,7 +93,7 @@ bool act_step(struct console *console, const char *argument, struct error *error
     if (!session_step(session, steps, error))
         return false;
     if (had_code && session_snapshot(session)->function_usage_count == 0 && !console->scripted)
-        console_say(console, "this moment is from the ring, which keeps tags but no code; see 'llmtop record'");
+        console_say(console, "this moment has tags but no code; 'llmtop record' keeps both for every one");
     return true;
 }
 

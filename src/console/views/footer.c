@@ -40,7 +40,7 @@ static const struct hint *hints_for(const struct console *console)
     static const struct hint groups[] = {
         {"?", "Help"}, {":", "Command"}, {"/", "Filter"}, {"m", " Mark"}, {"s", " Sort"}, {"Enter", " Open"},
         {"c", " CSV"}, {"Space", " Pause"}, {"S", " Stacks"}, {"C", " Calls"}, {"v", " Chart"}, {"< >", " History"},
-        {"u", " Units"}, {"p", " Processes"}, {"t", " Trend"}, {"w", " Warnings"}, {"q", " Quit"}, {0}};
+        {"P", " Peak"}, {"u", " Units"}, {"p", " Processes"}, {"t", " Trend"}, {"w", " Warnings"}, {"q", " Quit"}, {0}};
     static const struct hint calls[] = {
         {"?", "Help"}, {"/", "Filter"}, {"m", " Mark"}, {"s", " Sort"}, {"Enter", " Fold"}, {"S", " Stacks"},
         {"A", " Look through"}, {"u", " Units"}, {"q", " Back"}, {0}};
@@ -51,8 +51,17 @@ static const struct hint *hints_for(const struct console *console)
         {"<", " Earlier"}, {">", " Later"}, {"m", " Mark this moment"}, {"v", " Chart"}, {"?", "Help"},
         {"Space", " Back to the present"}, {0}};
     static const struct hint replay[] = {
-        {"?", "Help"}, {":", "Command"}, {"Space", " Play/Pause"}, {"< >", " Step"}, {", .", " Seek"}, {"{ }", " Speed"},
+        {"?", "Help"}, {":", "Command"}, {"P", " Peak"}, {"Space", " Play/Pause"}, {"< >", " Step"}, {", .", " Seek"}, {"{ }", " Speed"},
         {"[ ]", " Marks"}, {"m", " Mark"}, {"v", " Chart"}, {"/", "Filter"}, {"s", " Sort"}, {"q", " Quit"}, {0}};
+    static const struct hint peak[] = {
+        {"?", "Help"}, {":", "Command"}, {"P", " Last moment"}, {"/", "Filter"}, {"s", " Sort"}, {"Enter", " Open"},
+        {"m", " Mark"}, {"C", " Calls"}, {"v", " Chart"}, {"< >", " Step"}, {"q", " Quit"}, {0}};
+    static const struct hint live_peak[] = {
+        {"?", "Help"}, {":", "Command"}, {"/", "Filter"}, {"s", " Sort"}, {"Enter", " Open"}, {"m", " Mark"},
+        {"C", " Calls"}, {"v", " Chart"}, {"P", " Back to the present"}, {0}};
+    static const struct hint ended[] = {
+        {"?", "Help"}, {":", "Command"}, {"P", " Peak"}, {"/", "Filter"}, {"m", " Mark"}, {"s", " Sort"},
+        {"Enter", " Open"}, {"C", " Calls"}, {"v", " Chart"}, {"< >", " History"}, {"q", " Quit"}, {0}};
     /* clang-format on */
     static const struct hint marks[] = {{"Up Down", " Choose"}, {"Enter", " Compare with it"}, {"q", " Back"}, {0}};
     static const struct hint first[] = {{"Enter", " Attach"}, {"?", "Help"}, {":", "Command"}, {"q", " Quit"}, {0}};
@@ -70,11 +79,14 @@ static const struct hint *hints_for(const struct console *console)
         return console->session.source ? picker : first;
     if (console_shows_page(console))
         return console->page.has_choice ? marks : page;
-    if (view_has_replay(console) && console->screen == SCREEN_GROUPS && !console->views.calls.shown)
-        return replay;
-    if (console->session.in_past && !console->session.replays)
+    const struct session *session = &console->session;
+    if (session->in_past && !session->replays && !session_shows_peak(session))
         return past;
-    return console->screen == SCREEN_CHART ? chart : console->views.calls.shown ? calls : groups;
+    if (console->screen == SCREEN_CHART || console->views.calls.shown)
+        return console->screen == SCREEN_CHART ? chart : calls;
+    if (session_shows_peak(session))
+        return session_is_live(session) ? live_peak : peak;
+    return view_has_replay(console) ? replay : console->has_shown_end ? ended : groups;
 }
 
 static int hint_width(const struct hint *hint)

@@ -33,14 +33,18 @@ static void draw_state(const struct session *session, struct pen *pen)
                   [PROCESS_EXITED] = {"EXITED", STYLE_WARNING},
                   [PROCESS_DEAD] = {"DEAD", STYLE_BAD}};
     const enum process_state state = session->latest.state;
-    const bool still = session_is_recording(session) || session_is_paused(session);
-    if (session->in_past) {
-        pen_whole(pen, STYLE_BAD, "  PAST -%s",
-                  format_duration(value_subtract(session->latest.time, session->frozen.time)).text);
+    const bool at_peak = session_shows_peak(session), paused = session_is_paused(session) && !at_peak;
+    const bool still = session_is_recording(session) || paused;
+    const struct value_text age =
+        format_duration(value_subtract(session->latest.time, session_snapshot(session)->time));
+    if (session->in_past && !at_peak) {
+        pen_whole(pen, STYLE_BAD, "  PAST -%s", age.text);
         return;
     }
+    if (at_peak)
+        pen_whole(pen, STYLE_BAD, "  AT PEAK -%s", age.text);
     if (still)
-        pen_whole(pen, STYLE_WARNING, "  %s", session_is_paused(session) ? "PAUSED" : "RECORDING");
+        pen_whole(pen, STYLE_WARNING, "  %s", paused ? "PAUSED" : "RECORDING");
     if (session->latest.stopped)
         pen_whole(pen, STYLE_WARNING, "  STOPPED");
     else if (!still || state != PROCESS_LIVE)
@@ -102,7 +106,7 @@ void view_title(const struct console *console, struct pen pen)
             pen_text(&pen, STYLE_PLAIN, "choose a process");
         return;
     }
-    const struct snapshot *snapshot = session_snapshot(session);
+    const struct snapshot *snapshot = session_run_snapshot(session);
     struct pen name = pen;
     if (!console->scripted)
         name.end = pen.x + pen_room(&pen) / 3;
@@ -217,7 +221,7 @@ static struct text resident_age(const struct snapshot *snapshot)
 {
     struct text note = {0};
     const int64_t age = value_subtract(snapshot->time, snapshot->measured);
-    if (age != UNAVAILABLE && age != 0 && snapshot->state != PROCESS_LIVE)
+    if (age != UNAVAILABLE && age != 0 && snapshot->state != PROCESS_LIVE && !snapshot->is_peak)
         note = text_format("  resident: %s before end", format_duration(age).text);
     else if (age >= NOTABLE_AGE)
         note = text_format("  resident: %s old", format_duration(age).text);
@@ -247,7 +251,7 @@ void view_bar(const struct console *console, struct pen pen)
         pen_text(&pen, STYLE_FAINT, "[");
         draw_parts(console, &pen, width);
         pen_text(&pen, STYLE_FAINT, "]");
-        draw_total(&pen, "  peak RSS ", peak_rss(snapshot), console->views.unit);
+        draw_total(&pen, "  peak RSS ", peak_rss(session_run_snapshot(&console->session)), console->views.unit);
         draw_total(&pen, "  available ", snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_OS_AVAILABLE),
                    console->views.unit);
     }

@@ -173,7 +173,7 @@ static bool is_leaking(const struct session *session, const struct line *line)
 {
     for (const struct leak *leak = session->leaks.found; leak < session->leaks.found + session->leaks.count; leak++) {
         const char *function = strrchr(leak->name, *CODE_ROW_SEPARATOR);
-        if (line->kind != LINE_ROW || line->is_call || session->in_past)
+        if (line->kind != LINE_ROW || line->is_call || (session->in_past && !session_shows_peak(session)))
             return false;
         if (leak->group == (line->group == GROUP_SUMMARY ? GROUP_DEFAULT : line->group) &&
             strcmp(leak->name, line->path) == 0)

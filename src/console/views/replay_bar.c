@@ -49,7 +49,7 @@ static void draw_track(const struct console *console, struct pen track, int64_t 
 bool view_has_replay(const struct console *console)
 {
     const struct session *session = &console->session;
-    return session->replays && (session_is_recording(session) || session->in_past) &&
+    return session->replays && (session_is_recording(session) || !session_runs_to_latest(session)) &&
            !source_is_event_log(session->source);
 }
 
@@ -65,7 +65,7 @@ void view_replay(const struct console *console, struct pen pen)
         text_format(" %s  %*s/%s  %gx", whole.text, text_width(count.text),
                     format_count((int64_t)session_position(session) + 1).text, count.text, player->speed);
 
-    const char *state = session->in_past ? "paused" : "at end";
+    const char *state = session_shows_peak(session) ? "at peak" : session->in_past ? "paused" : "at end";
     pen_whole(&pen, player->playing ? STYLE_GOOD : STYLE_WARNING, "%-7s", player->playing ? "playing" : state);
     pen_whole(&pen, STYLE_STRONG, " %*s ", text_width(whole.text), clock_face(player->time - start, length).text);
     if (pen_room(&pen) >= text_width(rest.text) + NARROWEST_TRACK)

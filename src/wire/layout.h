@@ -218,7 +218,7 @@ static inline void wire_change_add(struct wire_change *sum, struct wire_change t
 }
 
 /* A delta is a change in one word, so that one addition counts a call. */
-enum { WIRE_DELTA_CALL_BITS = 20, WIRE_DELTA_BYTES_SHIFT = 2 * WIRE_DELTA_CALL_BITS };
+enum { WIRE_DELTA_CALL_BITS = 22, WIRE_DELTA_BYTES_SHIFT = 2 * WIRE_DELTA_CALL_BITS };
 
 static inline uint64_t wire_delta_pack(struct wire_change change)
 {

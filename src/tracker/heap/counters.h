@@ -13,7 +13,7 @@ enum direction { GAIN, LOSS };
 
 enum {
     /* Each call uses up this much room beside its bytes, which keeps a delta's counts of calls in their fields. */
-    THREAD_COUNTERS_CALL_COST = 16,
+    THREAD_COUNTERS_CALL_COST = 1,
     /* And this much under a lease, so that the thread still comes to its periodic work. */
     THREAD_COUNTERS_LEASE_COST = 512,
     /* When the room is used up, deltas that hold more than this are flushed, so that the peak of a small tag is seldom

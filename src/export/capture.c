@@ -16,6 +16,7 @@
 #define END_POLL (100 * MILLISECOND)  /* also how long one step may work, and how often frames get a new reading */
 #define FRAME_POLL (20 * MILLISECOND) /* frames must be collected before the ring wraps */
 #define FINISH_TIMEOUT (2 * SECOND)
+#define LONGEST_CATCH_UP SECOND
 
 enum phase {
     PHASE_PAST,    /* the snapshots from before the start */
@@ -32,16 +33,17 @@ struct capture {
 
     enum phase phase;
     enum capture_status status;
-    bool stopping;    /* capture_finish wants the last snapshot now */
-    bool blocked;     /* standard output has not taken all of the last snapshot */
-    bool behind;      /* past snapshots are waiting */
-    bool loading;     /* the next snapshot waits for its symbols */
-    int64_t count;    /* of snapshots written */
-    int64_t counted;  /* how many of them count towards options.count */
-    int64_t slot;     /* the last snapshot's place on the schedule: by clock_now(), or in the past by its own time */
-    int64_t past_end; /* where a live process's past ends, once it has proved long; else 0 */
-    int64_t polled;   /* clock_now() of the last step */
-    int64_t lost;     /* frames, or else rows of the engine's CSV */
+    bool stopping;     /* capture_finish wants the last snapshot now */
+    bool blocked;      /* standard output has not taken all of the last snapshot */
+    bool behind;       /* past snapshots are waiting */
+    bool loading;      /* the next snapshot waits for its symbols */
+    int64_t count;     /* of snapshots written */
+    int64_t counted;   /* how many of them count towards options.count */
+    int64_t slot;      /* the last snapshot's place on the schedule: by clock_now(), or in the past by its own time */
+    int64_t past_end;  /* where a live process's past ends, once it has proved long; else 0 */
+    int64_t caught_up; /* clock_now() when no marked sample was last waiting */
+    int64_t polled;    /* clock_now() of the last step */
+    int64_t lost;      /* frames, or else rows of the engine's CSV */
     struct frame_cursor frames;
 
     struct snapshot now, past;
@@ -209,10 +211,18 @@ static bool write_frame(struct capture *capture, struct error *error)
     return write_snapshot(capture, &with_sets, error);
 }
 
+static enum past_code past_code_needed(const struct capture *capture)
+{
+    if (capture->options.interval == 0)
+        return is_recording(capture) ? PAST_CODE_EVERYWHERE : PAST_CODE_NOWHERE;
+    return capture->phase == PHASE_PAST ? PAST_CODE_EVERYWHERE : PAST_CODE_AT_MARKS;
+}
+
 /* Leaves `behind` set if it had to stop before the end. */
 static bool drain_past(struct capture *capture, bool (*write)(struct capture *, struct error *), struct error *error)
 {
     capture->behind = true;
+    source_want_past_code(capture->source, past_code_needed(capture));
     while (capture->phase != PHASE_OVER && !capture->blocked) {
         const enum read_result result = source_next_past(capture->source, &capture->past, error);
         if (result != READ_OK) {
@@ -239,6 +249,16 @@ static bool collect_marks(struct capture *capture, struct error *error)
            feed_marks(&capture->output.feed, error);
 }
 
+/* Marked samples cannot follow a later snapshot, so it waits for them; but not long for a program that keeps marking.
+ */
+static bool waits_for_marks(struct capture *capture)
+{
+    if (!capture->behind)
+        capture->caught_up = capture->polled;
+    return capture->behind && capture->options.interval > 0 && capture->phase == PHASE_RUNNING &&
+           (capture->polled - capture->caught_up < LONGEST_CATCH_UP || !source_is_live(capture->source));
+}
+
 static bool read_now(struct capture *capture, struct error *error)
 {
     capture->read = clock_now();
@@ -260,7 +280,7 @@ static bool write_now(struct capture *capture, int64_t slots, bool last, struct 
         return false;
     /* A mark may have come since the past was read, and its sample can only be recorded before the present. */
     for (int i = 0; i < MOST_REREADS && is_recording(capture) && capture->options.interval > 0 &&
-                    feed_has_new_mark(&capture->output.feed);
+                    (feed_has_new_mark(&capture->output.feed) || (i > 0 && capture->behind));
          i++)
         if (!drain_past(capture, write_if_marked, error) || !feed_marks(&capture->output.feed, error) ||
             !read_now(capture, error))
@@ -271,9 +291,8 @@ static bool write_now(struct capture *capture, int64_t slots, bool last, struct 
     capture->phase = last || capture->now.state != PROCESS_LIVE ? PHASE_OVER : PHASE_RUNNING;
     if (!write_for_slots(capture, &capture->now, slots, error))
         return false;
-    return capture->phase != PHASE_OVER ||
-           ((!is_recording(capture) || feed_timing(&capture->output.feed, true, error)) &&
-            write_omissions(capture, &capture->now.omissions, error));
+    return capture->phase != PHASE_OVER || ((!is_recording(capture) || feed_end(&capture->output.feed, error)) &&
+                                            write_omissions(capture, &capture->now.omissions, error));
 }
 
 /* Through a handle of its own, since the peaks of the past must not see the present. */
@@ -318,7 +337,7 @@ static bool write_frames(struct capture *capture, bool last, struct error *error
     return lose_frames(capture, frame_cursor_finish(&capture->frames), error) && write_now(capture, 1, true, error);
 }
 
-/* Beside a console, the present waits for its symbols so that the keys need not. */
+/* Beside a console, a snapshot waits for its symbols so that the keys need not. */
 static bool has_symbols(struct capture *capture)
 {
     return source_load_functions(capture->source) && (!is_recording(capture) || source_load_lines(capture->source));
@@ -326,7 +345,8 @@ static bool has_symbols(struct capture *capture)
 
 static bool advance(struct capture *capture, struct error *error)
 {
-    if (capture->phase == PHASE_PAST && !write_past(capture, error))
+    capture->loading = capture->phase == PHASE_PAST && !capture->stopping && !has_symbols(capture);
+    if (capture->phase == PHASE_PAST && !capture->loading && !write_past(capture, error))
         return false;
     if (capture->phase == PHASE_PAST)
         return true;
@@ -341,6 +361,8 @@ static bool advance(struct capture *capture, struct error *error)
     source_drain(capture->source);
     if (!collect_marks(capture, error))
         return false;
+    if (waits_for_marks(capture))
+        return true;
     capture->loading = !last && !has_symbols(capture);
     if (capture->loading)
         return true;

@@ -5,7 +5,10 @@
  * value or from 0.
  *
  * A later release may add types of record, types of section, and groups, all of which a reader skips, and may append to
- * a MARK, END, TIMING, FRAME, SPANS, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION. */
+ * a MARK, END, TIMING, FRAME, SPANS, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION.
+ *
+ * Version 1 has no PEAK, and lacks the fields from CLOCK_RESIDENT_ERROR, FIELD_ALLOCATIONS and USAGE_FIELD_ALLOCATIONS
+ * on. */
 #ifndef RECORDING_FORMAT_H
 #define RECORDING_FORMAT_H
 
@@ -18,7 +21,7 @@
 #define RECORDING_MAGIC "LLMREC\r\n"
 
 enum {
-    RECORDING_VERSION = 1,
+    RECORDING_VERSION = 2,
     RECORDING_MAX_RECORD = 512 << 20, /* bytes of content */
     RECORDING_MAX_NAMES = 4 << 20,    /* in one group, over the whole file */
 };
@@ -53,6 +56,12 @@ enum recording_record {
     RECORD_MARK,      /* the time, and the name as a string */
     RECORD_END,       /* the writer closed the file */
     RECORD_OMISSIONS, /* just before END, if any (snapshot/gap.h): each a name as a string, and a ceiling */
+
+    /* The instant of the heap's peak. These are TEXTS and SNAPSHOT records with numbers and differences of their own,
+     * so that the other snapshots do not depend on them. Each replaces the one before, and its usages refer to the
+     * others' code. One is written after a snapshot that shows a peak which no snapshot has caught, and at the end. */
+    RECORD_PEAK_TEXTS,
+    RECORD_PEAK,
 
     /* What is new in the arrays of frames/timing.h, whose items 0 are never stored. First the time started: if that
      * differs from the last such record's, the arrays and the frames begin anew. Then three lists, each after its
@@ -90,6 +99,8 @@ enum recording_record {
      * costs.
      */
     RECORD_DEMANDS = 16,
+
+    RECORD_CODE, /* a SECTION_CODE by itself, before a PEAK that needs it */
 };
 
 enum recording_group_flag { GROUP_FLAG_ON = 1, GROUP_FLAG_VERBOSE = 2 };
@@ -144,8 +155,12 @@ enum recording_section {
 
 enum { RECORDING_SAME_ORDER = -1 };
 
-enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_FLAGS, CLOCK_FIELD_COUNT };
-enum recording_clock_flag { CLOCK_FLAG_STALE = 2 /* only 0.1.0 set it */, CLOCK_FLAG_STALENESS_APPLIED = 64 };
+enum recording_clock { CLOCK_TIME, CLOCK_MEASURED, CLOCK_FRAMES, CLOCK_FLAGS, CLOCK_RESIDENT_ERROR, CLOCK_FIELD_COUNT };
+enum recording_clock_flag {
+    CLOCK_FLAG_STALE = 2 /* only 0.1.0 set it */,
+    CLOCK_FLAG_STOPPED = 32,
+    CLOCK_FLAG_STALENESS_APPLIED = 64,
+};
 
 /* clang-format off */
 
@@ -155,13 +170,16 @@ enum recording_clock_flag { CLOCK_FLAG_STALE = 2 /* only 0.1.0 set it */, CLOCK_
     FLAG(peaks_sampled, 4)             \
     FLAG(from_csv, 8)                  \
     FLAG(times_assumed, 16)            \
-    FLAG(stopped, 32)                  \
+    FLAG(stopped, CLOCK_FLAG_STOPPED)  \
+    FLAG(has_allocations, 128)         \
+    FLAG(has_resident, 256)            \
     FLAG(staleness_applied, CLOCK_FLAG_STALENESS_APPLIED)
 
 /* The fields of a row, in the order of their bits in a mask, so append. UNAVAILABLE is INT64_MIN.
  *  - MEMBER(field, member, absent) holds that member of struct row, less `absent`. So `absent` takes no room, and is
  *    what the member reads as in a file from before the field existed.
- *  - CODED(field) has code of its own in the encoder and in the decoder. */
+ *  - CODED(field) has code of its own in the encoder and in the decoder.
+ * FIELD_UNTOUCHED is `bytes` less `resident`, plus one unless that is negative; and 0 where `resident` is unavailable. */
 #define RECORDING_ROW_FIELDS(MEMBER, CODED)                              \
     MEMBER(FIELD_BYTES, bytes, 0)                                        \
     MEMBER(FIELD_BLOCKS, blocks, 0)                                      \
@@ -172,7 +190,10 @@ enum recording_clock_flag { CLOCK_FLAG_STALE = 2 /* only 0.1.0 set it */, CLOCK_
     CODED(FIELD_PARENT)         /* so many rows back; 0 for none */      \
     CODED(FIELD_SUMMARY)        /* a text plus one; 0 for none */        \
     MEMBER(FIELD_KIND, kind, 0) /* 0 total, 1 tag, 2 resident, 3 info */ \
-    MEMBER(FIELD_ESTIMATE, estimate, 0)
+    MEMBER(FIELD_ESTIMATE, estimate, 0)                                  \
+    MEMBER(FIELD_ALLOCATIONS, allocations, UNAVAILABLE)                  \
+    CODED(FIELD_UNTOUCHED)      /* see below */                          \
+    MEMBER(FIELD_PEAK_BOUND, peak_bound, UNAVAILABLE)
 
 /* clang-format on */
 
@@ -191,6 +212,10 @@ enum recording_usage_field {
     USAGE_FIELD_STACK,
     USAGE_FIELD_KIND,   /* 0 heap, 1 mapping, 2 estimate */
     USAGE_FIELD_THREAD, /* a text plus one; 0 for none */
+    USAGE_FIELD_ALLOCATIONS,
+    USAGE_FIELD_UNTOUCHED,
+    USAGE_FIELD_FUNCTION_GAUGE,
+    USAGE_FIELD_FUNCTION_PEAK,
     USAGE_FIELD_COUNT,
 };
 

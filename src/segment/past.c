@@ -113,8 +113,9 @@ static enum read_result next_sample(struct segment_reader *reader, struct past *
     enum read_result result;
     while ((result = next_record(reader, past, record, &body, error)) == READ_OK) {
         if (record->type == WIRE_RECORD_SAMPLE || (record->type == WIRE_RECORD_CHANGES && past->follows_on)) {
-            past->follows_on = (!past->history.wanted || follow_accounts(reader, past, record->time, error)) &&
-                               heap_counters_from_sample(&past->counters, &reader->names, record, body, error);
+            past->follows_on =
+                (past->history.wanted == PAST_CODE_NOWHERE || follow_accounts(reader, past, record->time, error)) &&
+                heap_counters_from_sample(&past->counters, &reader->names, record, body, error);
             return past->follows_on ? READ_OK : READ_FAILED;
         }
         rss_note_record(&past->rss, record, body);
@@ -125,6 +126,21 @@ static enum read_result next_sample(struct segment_reader *reader, struct past *
     return result;
 }
 
+static bool is_marked(const struct segment_reader *reader, int64_t time)
+{
+    const int64_t wall = section_cache_wall_time(&reader->sections, time);
+    size_t count = reader->mark_count;
+    while (count > 0 && reader->marks[count - 1].time > wall)
+        count--;
+    return count > 0 && reader->marks[count - 1].time == wall;
+}
+
+static bool wants_code(const struct segment_reader *reader, int64_t time)
+{
+    const enum past_code wanted = reader->past.history.wanted;
+    return wanted == PAST_CODE_EVERYWHERE || (wanted == PAST_CODE_AT_MARKS && is_marked(reader, time));
+}
+
 static bool describe_past(struct segment_reader *reader, struct heap_counters *counters, int64_t time,
                           bool has_accounts, struct snapshot *snapshot, struct error *error)
 {
@@ -133,7 +149,7 @@ static bool describe_past(struct segment_reader *reader, struct heap_counters *c
     const struct moment moment = {.time = time,
                                   .counters = counters,
                                   .site_totals =
-                                      has_accounts && past->history.wanted ? &past->history.site_totals : NULL,
+                                      has_accounts && wants_code(reader, time) ? &past->history.site_totals : NULL,
                                   .auto_sets = &past->history.auto_sets,
                                   .has_code_peaks = counters == &reader->counters};
     past->time = time;
@@ -141,9 +157,9 @@ static bool describe_past(struct segment_reader *reader, struct heap_counters *c
            moment_describe(reader, &moment, snapshot, error);
 }
 
-void segment_reader_want_past_code(struct segment_reader *reader, bool on)
+void segment_reader_want_past_code(struct segment_reader *reader, enum past_code wanted)
 {
-    reader->past.history.wanted = on;
+    reader->past.history.wanted = wanted;
 }
 
 enum read_result segment_reader_next_past(struct segment_reader *reader, struct snapshot *snapshot, struct error *error)

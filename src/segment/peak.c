@@ -2,8 +2,6 @@
 #include "base/clock.h"
 #include "segment/reader_state.h"
 
-#include <stdlib.h>
-
 enum { ATTEMPTS = 4 };
 
 /* A peak that rises during the copy spoils it. If that goes on, the heap is climbing, and the copy is near its top. */
@@ -82,12 +80,14 @@ enum read_result segment_reader_peak(struct segment_reader *reader, const char *
     struct present present;
     if (reader->sections.opened.version == 1)
         return READ_END;
-    if (!read_values(reader, proc, &present, error) || !segment_reader_measure(reader, proc, &present, error))
+    /* The present comes first in any case, since it brings the rows' peaks up to date. */
+    if (!read_values(reader, proc, &present, error) || !segment_reader_measure(reader, proc, &present, error) ||
+        !segment_reader_describe_present(reader, present.time, snapshot, error))
         return READ_FAILED;
-    const bool is_now = reader->counters.heap.bytes >= reader->peak.counters.heap.bytes;
-    const bool described = is_now ? segment_reader_describe_present(reader, present.time, snapshot, error)
-                                  : describe_peak(reader, present.time, snapshot, error);
-    return described && segment_reader_add_state(reader, proc, snapshot, error) ? READ_OK : READ_FAILED;
+    if (reader->counters.heap.bytes < reader->peak.counters.heap.bytes &&
+        !describe_peak(reader, present.time, snapshot, error))
+        return READ_FAILED;
+    return segment_reader_add_state(reader, proc, snapshot, error) ? READ_OK : READ_FAILED;
 }
 
 void peak_moment_free(struct peak_moment *peak)

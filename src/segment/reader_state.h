@@ -16,7 +16,7 @@ struct rss_readings {
 
 /* A cursor over the ACCOUNT_RING. Its values are those of the `past` that it belongs to. */
 struct account_history {
-    bool wanted;
+    enum past_code wanted;
     struct ring_cursor cursor;
     bool follows_on; /* the values are those of the previous record, whose time is `time` */
     int64_t time;

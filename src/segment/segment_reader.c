@@ -16,6 +16,7 @@ struct segment_reader *segment_reader_open(struct segment_io io, struct error *e
         section_cache_out_of_memory(error);
         return NULL;
     }
+    reader->past.history.wanted = reader->memory_past.history.wanted = PAST_CODE_NOWHERE;
     rss_poller_init(&reader->poller);
     rss_reading_reset(&reader->past.measured, 0);
     rss_reading_reset(&reader->memory_past.measured, 0);

@@ -44,8 +44,10 @@ bool segment_reader_now(struct segment_reader *reader, const char *proc, struct 
 enum read_result segment_reader_peak(struct segment_reader *reader, const char *proc, struct snapshot *snapshot,
                                      struct error *error);
 
-/* Gives past snapshots their site usages, sets and calls, where the host has recorded them. It is off at first. */
-void segment_reader_want_past_code(struct segment_reader *reader, bool on);
+/* Which past snapshots get their site usages, sets and calls, if the host has recorded those. At first none do. */
+enum past_code { PAST_CODE_EVERYWHERE, PAST_CODE_AT_MARKS, PAST_CODE_NOWHERE };
+
+void segment_reader_want_past_code(struct segment_reader *reader, enum past_code wanted);
 
 /* The oldest sample in the ring that this reader has not returned yet. READ_END says that there is none for now. */
 enum read_result segment_reader_next_past(struct segment_reader *reader, struct snapshot *snapshot,

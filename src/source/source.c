@@ -103,6 +103,12 @@ enum read_result source_next_past(struct source *source, struct snapshot *snapsh
     return result;
 }
 
+void source_want_past_code(struct source *source, enum past_code wanted)
+{
+    const bool has_rules = source->read_options && source->read_options->rules.count > 0;
+    source_current(source)->past_code = has_rules ? PAST_CODE_EVERYWHERE : wanted;
+}
+
 bool source_take_replaced(struct source *source, struct snapshot *snapshot)
 {
     const struct process_ops *process = source_process(source);

@@ -65,8 +65,13 @@ bool source_is_process(const struct source *source);
 /* Cheap enough to ask many times a second. */
 bool source_is_live(struct source *source);
 
-/* The oldest past snapshot that this handle has not given yet. After READ_END a live source may have more later. */
+/* The oldest past snapshot that this handle has not given yet. After READ_END a live source may have more later. It has
+ * site usages, sets and calls at every mark and at most timed samples, but no `allocated` and no peaks of functions. */
 enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error);
+
+/* For a caller that has no use for the code and sets of every past snapshot, which cost a process's reader as much as
+ * the present does. It has no effect on a file, or where rules need the code to find their tags. */
+void source_want_past_code(struct source *source, enum past_code wanted);
 
 /* How much of a file's past this handle has given, from 0 to 1. It is 1 for a process, whose past is short. */
 double source_progress(const struct source *source);

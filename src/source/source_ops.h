@@ -12,6 +12,7 @@ struct source {
     const struct source_ops *ops;
     struct source *successor; /* once a kind sets it, every call goes there instead, and the kind has to close it */
     bool in_background, loads_in_background, postpones_names;
+    enum past_code past_code;
 
     struct raw_snapshot raw; /* what `ops` fills next */
     struct read_options *read_options;
@@ -96,8 +97,12 @@ struct source *source_opened(struct source *source);
 /* For a kind that gives its highest sample in place of the peak. */
 void source_warn_of_sampled_peak(struct snapshot *snapshot);
 
+/* Gives a peak from a file what only its last snapshot knows: the state, and all that may be missing. */
+void source_give_peak_the_end(struct snapshot *peak, const struct snapshot *last);
+
 /* Between the files of source/. */
 void source_finish(struct source *source, bool is_past, struct snapshot *snapshot);
+bool source_has_warning(const struct snapshot *snapshot, const char *text);
 void source_forget_code(struct source *source);
 void source_forget_loading(struct source *source);
 void source_forget_past(struct source *source);

@@ -1,3 +1,4 @@
+#include "snapshot/gap.h"
 #include "source/source_ops.h"
 
 static int64_t heap_of(const struct snapshot *snapshot)
@@ -11,27 +12,48 @@ void source_warn_of_sampled_peak(struct snapshot *snapshot)
     snapshot_warn(snapshot, "this file did not keep the instant of the heap's peak, so this is its highest sample");
 }
 
-/* Leaves the latest program's snapshot with the largest heap in `highest`. */
-static enum read_result find_highest(struct source *source, struct snapshot *highest, struct error *error)
+void source_give_peak_the_end(struct snapshot *peak, const struct snapshot *last)
 {
-    struct snapshot next = {0};
-    enum read_result result = source_now(source, highest, error) ? READ_OK : READ_FAILED;
-    const enum process_state state = highest->state;
-    while (result == READ_OK && (result = source_next_past(source, &next, error)) == READ_OK)
-        if (next.started == highest->started && heap_of(&next) > heap_of(highest))
-            snapshot_copy(highest, &next);
-    snapshot_free(&next);
-    highest->state = state;
-    return result == READ_FAILED ? READ_FAILED : heap_of(highest) == UNAVAILABLE ? READ_END : READ_OK;
+    peak->state = last->state;
+    peak->stopped = last->stopped;
+    peak->gaps |= last->gaps;
+    peak->omissions = last->omissions;
+    for (size_t i = 0; i < last->warning_count; i++)
+        if (!source_has_warning(peak, last->warnings[i]))
+            snapshot_warn(peak, "%s", last->warnings[i]);
 }
 
-static enum read_result search_past(const struct source *source, struct snapshot *snapshot, struct error *error)
+/* Leaves the latest program's snapshot with the largest heap in `highest`. */
+static enum read_result find_highest(struct source *source, const struct snapshot *last, struct snapshot *highest,
+                                     struct error *error)
 {
+    struct snapshot next = {0};
+    enum read_result result;
+    snapshot_copy(highest, last);
+    while ((result = source_next_past(source, &next, error)) == READ_OK)
+        if (next.started == last->started && heap_of(&next) > heap_of(highest))
+            snapshot_copy(highest, &next);
+    snapshot_free(&next);
+    source_warn_of_sampled_peak(highest);
+    source_give_peak_the_end(highest, last);
+    gaps_mark_rows(highest);
+    return result == READ_END ? READ_OK : READ_FAILED;
+}
+
+static enum read_result search_past(struct source *source, struct snapshot *snapshot, struct error *error)
+{
+    const struct process_ops *process = source_process(source);
     struct source *duplicate = source_duplicate(source, error);
-    const enum read_result result = duplicate ? find_highest(duplicate, snapshot, error) : READ_FAILED;
+    if (!duplicate)
+        return READ_FAILED;
+    struct snapshot last = {0};
+    duplicate->postpones_names = source->postpones_names;
+    const enum read_result result =
+        source_now(duplicate, &last, error) ? find_highest(duplicate, &last, snapshot, error) : READ_FAILED;
     source_close(duplicate);
-    if (result == READ_OK)
-        source_warn_of_sampled_peak(snapshot);
+    snapshot_free(&last);
+    if (process && process->read_code) /* so that the source has the tables behind the duplicate's snapshot */
+        process->read_code(source_current(source));
     return result;
 }
 
@@ -45,6 +67,8 @@ enum read_result source_peak(struct source *source, struct snapshot *snapshot, s
         source_finish(source, false, snapshot);
     else if (result == READ_END)
         result = search_past(source, snapshot, error);
+    if (result == READ_OK && heap_of(snapshot) == UNAVAILABLE)
+        result = READ_END;
     snapshot->is_peak = result == READ_OK;
     return result;
 }

@@ -38,7 +38,7 @@ expect_the_story() {
     expect_equal "$(tags "$1")" '1 6 1'
     expect_equal "$(figure "$1@level" '[.marks[].name] | join(" ")')" 'menu level'
 
-    expect_match "$(llmtop exec "$1@level" 'stat llmfull')" '^ *Net .* 2\.00'
+    expect_match "$(llmtop exec "$1@level" 'stat llmfull')" '^(▸|>)? *Net .* 2\.00'
     expect_match "$(llmtop prometheus "$1@level")" "tag=\"Net\".* $((2 * MIB))\$"
     expect_equal "$(long_values "$1@level" Net)" 2
     expect_equal "$(long_values "$1@level..menu" Net)" '2 6'

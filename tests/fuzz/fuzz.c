@@ -152,6 +152,8 @@ void fuzz_target(const uint8_t *bytes, size_t size, void (*inspect)(const struct
     for (int i = 0; i < MOST_MOMENTS && source_next_past(source, &snapshot, &error) == READ_OK; i++)
         if (inspect)
             inspect(&snapshot);
+    if (source_peak(source, &snapshot, &error) == READ_OK && inspect)
+        inspect(&snapshot);
     if (source_now(source, &snapshot, &error)) {
         if (inspect)
             inspect(&snapshot);

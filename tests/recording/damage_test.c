@@ -62,9 +62,9 @@ END_TEST
 
 START_TEST(a_newer_version_is_refused)
 {
-    write_file("new.llm", "LLMREC\r\n\2\0\0\0", 12);
+    write_file("new.llm", "LLMREC\r\n\3\0\0\0", 12);
     ck_assert_ptr_null(target_open("new.llm", &error));
-    assert_says(error, "version 2, and this llmtop reads up to version 1; use a newer llmtop");
+    assert_says(error, "version 3, and this llmtop reads up to version 2; use a newer llmtop");
 }
 END_TEST
 
@@ -84,7 +84,7 @@ static void assert_usable(const struct group *group)
 {
     for (size_t i = 0; i < group->count; i++) {
         const struct row *row = &group->rows[i];
-        if (row->kind > ROW_INFO || strpbrk(row->name, "\033\n\xff") ||
+        if (row->kind > ROW_PART || strpbrk(row->name, "\033\n\xff") ||
             (row->parent != NO_PARENT &&
              (row->parent >= i || strstr(row->name, group->rows[row->parent].name) != row->name)))
             ck_abort_msg("row %zu breaks the rules of a snapshot", i);

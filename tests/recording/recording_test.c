@@ -11,11 +11,64 @@ START_TEST(a_version_1_file_still_opens)
 }
 END_TEST
 
-START_TEST(the_writer_still_gives_version_1)
+START_TEST(a_version_1_file_gives_its_highest_sample_for_the_peak)
+{
+    struct source *source = open_source(fixture("version1.llm"));
+    assert_ok(source_peak(source, &got, &error) == READ_OK, error);
+    ck_assert(got.is_peak && got.state == PROCESS_EXITED);
+    ck_assert_int_eq(snapshot_bytes(&got, GROUP_DEFAULT, "Heap"), 3 * MIB);
+    ck_assert_ptr_nonnull(strstr(got.warnings[got.warning_count - 1], "highest sample"));
+    source_close(source);
+}
+END_TEST
+
+/* The story's last snapshot, with the fields that version 2 has added. As the peak it is earlier and larger. */
+static void version_2_snapshot(bool is_peak)
+{
+    story_snapshot(&written, STORY_LENGTH - 1);
+    written.time -= is_peak ? SECOND : 0;
+    written.has_allocations = written.has_resident = true;
+    written.resident_error = 8192;
+    struct group *heap = &written.groups[GROUP_DEFAULT];
+    for (size_t i = 0; i < heap->count; i++) {
+        struct row *row = &heap->rows[i];
+        row->bytes += is_peak ? 50 * MIB : 0;
+        row->resident = row->bytes + (int64_t)i - 2;
+        row->allocations = 1000 * (int64_t)i;
+        row->peak_bound = 99 * MIB;
+    }
+    for (size_t i = 0; i < written.site_usage_count; i++) {
+        struct site_usage *usage = &written.site_usages[i];
+        usage->allocations = 7;
+        usage->untouched = 4096;
+        usage->function_gauge = (uint32_t)i + 2;
+        usage->function_peak = 60 * MIB;
+    }
+}
+
+START_TEST(a_version_2_file_still_opens)
+{
+    struct source *source = open_source(fixture("version2.llm"));
+    assert_ok(source_peak(source, &got, &error) == READ_OK, error);
+    version_2_snapshot(true);
+    assert_same_snapshot(&got, &written);
+    read_snapshot(source, &got, true);
+    version_2_snapshot(false);
+    assert_same_snapshot(&got, &written);
+    source_close(source);
+}
+END_TEST
+
+START_TEST(the_writer_still_gives_version_2)
 {
     size_t size, expected_size;
-    record_story("a.llm", NULL);
-    const char *bytes = read_file("a.llm", &size), *expected = read_file(fixture("version1.llm"), &expected_size);
+    struct recorder *recorder = open_recorder("a.llm");
+    version_2_snapshot(false);
+    assert_ok(recorder_add_snapshot(recorder, &written, &story_code, &error), error);
+    version_2_snapshot(true);
+    assert_ok(recorder_add_peak(recorder, &written, &story_code, &error), error);
+    assert_ok(recorder_close(recorder, true, &error), error);
+    const char *bytes = read_file("a.llm", &size), *expected = read_file(fixture("version2.llm"), &expected_size);
     ck_assert_uint_eq(size, expected_size);
     ck_assert_mem_eq(bytes, expected, size);
 }
@@ -172,7 +225,9 @@ Suite *test_suite(void)
 {
     TCase *tests = tcase_create("recording");
     tcase_add_test(tests, a_version_1_file_still_opens);
-    tcase_add_test(tests, the_writer_still_gives_version_1);
+    tcase_add_test(tests, a_version_1_file_gives_its_highest_sample_for_the_peak);
+    tcase_add_test(tests, a_version_2_file_still_opens);
+    tcase_add_test(tests, the_writer_still_gives_version_2);
     tcase_add_loop_test(tests, everything_in_a_snapshot_survives, 0, 10);
     tcase_add_test(tests, rows_that_change_places_keep_their_own_values);
     tcase_add_test(tests, only_what_changes_takes_room);

@@ -37,7 +37,8 @@ static bool same_row(const struct row *a, const struct row *b)
 {
     return same_text(a->name, b->name) && same_text(a->summary, b->summary) && a->bytes == b->bytes &&
            a->peak == b->peak && a->blocks == b->blocks && a->reserved == b->reserved && a->parent == b->parent &&
-           a->kind == b->kind && a->estimate == b->estimate && a->allocated == b->allocated && a->error == b->error;
+           a->kind == b->kind && a->estimate == b->estimate && a->allocated == b->allocated && a->error == b->error &&
+           a->allocations == b->allocations && a->resident == b->resident && a->peak_bound == b->peak_bound;
 }
 
 void assert_same_snapshot(const struct snapshot *got, const struct snapshot *written)
@@ -45,7 +46,8 @@ void assert_same_snapshot(const struct snapshot *got, const struct snapshot *wri
     ck_assert(got->pid == written->pid && got->state == written->state && got->started == written->started);
     ck_assert(same_text(got->program, written->program) && same_text(got->allocator, written->allocator));
     ck_assert(got->time == written->time && got->measured == written->measured && got->frames == written->frames);
-    ck_assert(got->ends_frame == written->ends_frame);
+    ck_assert(got->ends_frame == written->ends_frame && got->has_allocations == written->has_allocations);
+    ck_assert(got->has_resident == written->has_resident && got->resident_error == written->resident_error);
     ck_assert(same_text(got->stacks_tag, written->stacks_tag));
     assert_same_charges(got, written);
     ck_assert(got->loss_count == written->loss_count && got->warning_count == written->warning_count);

@@ -25,6 +25,8 @@ struct built *built_new(uint32_t names)
         [WIRE_RANGES] = {sizeof(struct wire_range), tags, 0},
         [WIRE_READING] = {1, WIRE_READING_ROOM(tags), WIRE_READING_ROOM(tags)},
         [WIRE_RING] = {1, BUILT_RING_SIZE, BUILT_RING_SIZE},
+        [WIRE_ACCOUNT_RING] = {1, 256, 256},
+        [WIRE_CODE_GAUGES] = {sizeof(struct wire_code_gauge), 4, 1},
         [WIRE_MODULES] = {sizeof(struct wire_module), tags / 4 + 1, 1},
         [WIRE_SITES] = {sizeof(struct wire_site), names, 1},
         [WIRE_STACKS] = {sizeof(struct wire_stack), names, 1},
@@ -243,6 +245,17 @@ void built_sample(struct built *built, int64_t time, const int64_t *numbers, siz
     for (size_t i = 0; i < count; i++)
         end = varint_put(end, numbers[i]);
     built_record(built, WIRE_RECORD_SAMPLE, WIRE_RECORD_ENDS_FRAME, time, body, (size_t)(end - body));
+}
+
+void built_account_sample(struct built *built, uint16_t type, int64_t time, const int64_t *numbers, size_t count)
+{
+    uint8_t *start = built_item(built, WIRE_ACCOUNT_RING, (uint32_t)built->header->account_ring.head);
+    uint8_t *body = start + sizeof(struct wire_record), *end = body;
+    for (size_t i = 0; i < count; i++)
+        end = varint_put(end, numbers[i]);
+    const struct wire_record record = {.size = (uint32_t)(end - body), .type = type, .time = time};
+    memcpy(start, &record, sizeof record);
+    built->header->account_ring.head += wire_record_span(record.size);
 }
 
 void built_record_reading(struct built *built)

@@ -58,6 +58,9 @@ void built_range(struct built *built, uint64_t start, uint64_t end, enum wire_ow
 void built_record(struct built *built, uint16_t type, uint16_t flags, int64_t time, const void *body, size_t size);
 void built_sample(struct built *built, int64_t time, const int64_t *numbers, size_t count);
 
+/* A record of the ACCOUNT_RING, which must not wrap. */
+void built_account_sample(struct built *built, uint16_t type, int64_t time, const int64_t *numbers, size_t count);
+
 /* Copies the READING section into the ring. */
 void built_record_reading(struct built *built);
 

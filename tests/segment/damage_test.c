@@ -42,6 +42,15 @@ static void set_up(void)
     built_sample(built, 1, sample, COUNT_OF(sample));
     built_record(built, WIRE_RECORD_MARK, 0, 2, "mark", 4);
     built_sample(built, 3, sample, COUNT_OF(sample));
+    const int64_t accounts[] = {1, 2, 1, 4, 1, 3, 0, 6, 1, 8, 8, 100};
+    built_account_sample(built, WIRE_RECORD_ACCOUNTS, 1, accounts, COUNT_OF(accounts));
+    built_account_sample(built, WIRE_RECORD_ACCOUNT_CHANGES, 3, accounts, COUNT_OF(accounts));
+
+    built->header->sections[WIRE_CODE_GAUGES].count = 3;
+    *(struct wire_code_gauge *)built_item(built, WIRE_CODE_GAUGES, 1) =
+        (struct wire_code_gauge){.peak = MIB, .module = 1};
+    built_account_at(built, 2)->function = 2;
+    built_account_at(built, 2)->bytes_at_peak = MIB;
 }
 
 static void tear_down(void)
@@ -55,6 +64,11 @@ static bool read_everything(const char *folder, struct error *error)
     if (!built->reader && !(built->reader = segment_reader_open(built_io(built), error)))
         return false;
     struct error past_error;
+    segment_reader_want_past_code(built->reader, PAST_CODE_EVERYWHERE);
+    if (segment_reader_peak(built->reader, folder, &built->snapshot, &past_error) == READ_OK) {
+        expect_sound(&built->snapshot);
+        expect_sound_site_usages(&built->snapshot, segment_reader_stacks(built->reader));
+    }
     for (int i = 0; i < 4; i++)
         if (segment_reader_next_past(built->reader, &built->snapshot, &past_error) == READ_OK)
             expect_sound(&built->snapshot);

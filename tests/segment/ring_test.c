@@ -213,6 +213,38 @@ START_TEST(values_from_after_a_host_woke_are_not_dated_back)
 }
 END_TEST
 
+START_TEST(a_sample_has_code_only_where_the_accounts_were_recorded_in_full)
+{
+    const uint32_t site = built_site(built, built_module(built, "/srv/game", 1), 0x10);
+    const int64_t account = built_counted_account(built, (struct wire_key){.tag = tag, .site = site}, 0, 0);
+    const int64_t whole[] = {account, 2, 1, 5}, change[] = {account, 2, 0, 3};
+    built_account_sample(built, WIRE_RECORD_ACCOUNT_CHANGES, SECOND, change, COUNT_OF(change));
+    built_account_sample(built, WIRE_RECORD_ACCOUNTS, 2 * SECOND, whole, COUNT_OF(whole));
+    built_account_sample(built, WIRE_RECORD_ACCOUNT_CHANGES, 4 * SECOND, change, COUNT_OF(change));
+    add_samples(1, 4);
+    segment_reader_want_past_code(built->reader, PAST_CODE_EVERYWHERE);
+    const int64_t calls[] = {UNAVAILABLE, 5, UNAVAILABLE, 8};
+    for (int64_t second = 1; second <= 4; second++) {
+        const struct snapshot *then = next_past();
+        ck_assert_int_eq(row_of(then, GROUP_DEFAULT, "World")->allocations, calls[second - 1]);
+        ck_assert(then->groups[GROUP_MODULES].on == (second % 2 == 0));
+        if (second % 2 == 0)
+            EXPECT_BYTES(then, GROUP_MODULES, "game", second);
+    }
+}
+END_TEST
+
+START_TEST(the_idle_snapshot_has_code)
+{
+    const uint32_t site = built_site(built, built_module(built, "/srv/game", 1), 0x10);
+    built_counted_account(built, (struct wire_key){.tag = built_tag(built, "Net", WIRE_USE_HEAP), .site = site}, 70, 1);
+    built->header->active = 2 * SECOND;
+    segment_reader_want_past_code(built->reader, PAST_CODE_EVERYWHERE);
+    ck_assert(has_idle_snapshot(true));
+    EXPECT_BYTES(&built->snapshot, GROUP_MODULES, "game", 70);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("ring");
@@ -227,6 +259,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_idle_host_has_one_more_snapshot_with_its_last_burst);
     tcase_add_test(tests, a_dead_host_was_idle_only_if_a_reader_saw_it_later);
     tcase_add_test(tests, values_from_after_a_host_woke_are_not_dated_back);
+    tcase_add_test(tests, a_sample_has_code_only_where_the_accounts_were_recorded_in_full);
+    tcase_add_test(tests, the_idle_snapshot_has_code);
     Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;

@@ -1,6 +1,8 @@
-/* Calls, the peak and the past of real processes, which run probes/moments.c. */
+/* Calls, the peak and the past of real processes, which run probes/moments.c, and of their recordings. */
 #include "segment/builder.h"
 
+#include "base/clock.h"
+#include "export/capture.h"
 #include "target/target.h"
 
 #include <fcntl.h>
@@ -199,6 +201,133 @@ START_TEST(calls_that_leave_nothing_behind_are_counted)
 }
 END_TEST
 
+static void go_to_mark(size_t number)
+{
+    size_t count = 0;
+    const struct mark *marks;
+    do {
+        ck_assert_int_eq(source_next_past(source, &snapshot, &error), READ_OK);
+        marks = source_marks(source, &count);
+    } while (count <= number || snapshot.time < marks[number].time);
+    ck_assert_int_eq(snapshot.time, marks[number].time);
+}
+
+static struct capture *begin_recording(void)
+{
+    const struct capture_options options = {.format = CAPTURE_RECORDING, .path = path_of("a.llm"), .interval = 1};
+    unlink(options.path);
+    struct capture *capture = capture_start(source, &options, &error);
+    ck_assert_msg(capture, "%s", error.text);
+    return capture;
+}
+
+static void open_file(const char *path)
+{
+    source_close(source);
+    source = target_open(path, &error);
+    ck_assert_msg(source, "%s", error.text);
+}
+
+static void switch_to_recording(void)
+{
+    struct capture *capture = begin_recording();
+    while (!source_is_live(source) && capture_step(capture, &error) == CAPTURE_RUNNING) {
+    }
+    ck_assert_msg(capture_finish(capture, &error), "%s", error.text);
+    open_file(path_of("a.llm"));
+}
+
+START_TEST(a_mark_keeps_code_sets_and_calls)
+{
+    start("two_marks");
+    bring_to(_i == 0 ? PROCESS_LIVE : PROCESS_DEAD);
+    if (_i == 2)
+        switch_to_recording();
+    go_to_mark(0);
+    check_snapshot(true);
+    expect_row(GROUP_FUNCTIONS, "load_base", 3 * MIB, 1);
+    expect_row(GROUP_MODULES, "moments", 3 * MIB, 1);
+    ck_assert(!snapshot_find(&snapshot, GROUP_ASSETS, "rock") && !snapshot_find(&snapshot, GROUP_ASSETS, "boss"));
+
+    go_to_mark(1);
+    check_snapshot(true);
+    expect_row(GROUP_FUNCTIONS, "load_late", 2 * MIB, 1);
+    expect_row(GROUP_ASSETS, "rock", 2 * MIB, 1);
+    expect_row(GROUP_SIZES, "1M-2M", 2 * MIB, 1);
+    expect_calls(GROUP_ASSETS, "spark", TEMPORARIES);
+    expect_calls(GROUP_DEFAULT, "Level", TEMPORARIES);
+    ck_assert_int_eq(SUM_OF_USAGES("Level/Churn", allocations), TEMPORARIES);
+    ck_assert_int_eq(row_of(&snapshot, GROUP_MODULES, "moments")->peak, 5 * MIB);
+}
+END_TEST
+
+START_TEST(a_reader_gets_only_the_past_code_that_it_wants)
+{
+    start("two_marks");
+    source_want_past_code(source, PAST_CODE_NOWHERE);
+    go_to_mark(0);
+    ck_assert(snapshot.site_usage_count == 0 && !snapshot.groups[GROUP_ASSETS].on && !snapshot.has_allocations);
+    source_want_past_code(source, PAST_CODE_AT_MARKS);
+    go_to_mark(1);
+    expect_row(GROUP_FUNCTIONS, "load_base", 3 * MIB, 1);
+}
+END_TEST
+
+static void expect_same_heap(const struct snapshot *expected)
+{
+    ck_assert(snapshot.time == expected->time && snapshot.site_usage_count == expected->site_usage_count);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        const struct group *group = &expected->groups[id];
+        ck_assert_uint_eq(snapshot.groups[id].count, group->count);
+        for (size_t i = 0; i < group->count; i++) {
+            const struct row *row = &group->rows[i], *got = row_of(&snapshot, id, row->name);
+            ck_assert_msg(got->bytes == row->bytes && got->blocks == row->blocks && got->peak == row->peak &&
+                              got->allocations == row->allocations && got->resident == row->resident,
+                          "%s differs in %s", row->name, group->name);
+        }
+    }
+}
+
+START_TEST(a_recording_has_the_peak_of_its_process_and_so_has_its_copy)
+{
+    struct snapshot of_process = {0};
+    start("spike");
+    step();
+    bring_to((enum process_state)_i);
+    look_at_peak();
+    snapshot_copy(&of_process, &snapshot);
+    for (int copy = 0; copy < 2; copy++) {
+        switch_to_recording();
+        look_at_peak();
+        expect_the_peak_of_spike((enum process_state)_i);
+        expect_same_heap(&of_process);
+        ck_assert_int_eq(SUM_OF_USAGES("Level/Spike", function_peak), 20 * MIB);
+    }
+    snapshot_free(&of_process);
+}
+END_TEST
+
+/* The file is opened while it is still being written, which is all that a killed writer leaves. */
+START_TEST(a_recording_that_was_cut_off_has_its_peak_so_far)
+{
+    start(_i == 0 ? "spike" : "plateau");
+    struct capture *capture = begin_recording();
+    ck_assert_int_eq(capture_step(capture, &error), CAPTURE_RUNNING);
+    if (_i == 0)
+        step();
+    const int64_t since = clock_wall();
+    do {
+        ck_assert_int_eq(capture_step(capture, &error), CAPTURE_RUNNING);
+        open_file(path_of("a.llm"));
+        ck_assert(source_now(source, &snapshot, &error));
+    } while (snapshot.time < since);
+    look_at_peak();
+    expect_the_spike();
+    ck_assert(warns(&snapshot, "cut off") && !warns(&snapshot, "highest sample"));
+    ck_assert(capture_finish(capture, &error));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *tests = tcase_create("moments");
@@ -209,6 +338,11 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_heap_that_is_at_its_peak_gives_the_present);
     tcase_add_test(tests, the_peak_is_that_of_the_latest_program);
     tcase_add_loop_test(tests, calls_that_leave_nothing_behind_are_counted, PROCESS_LIVE, PROCESS_DEAD + 1);
+    tcase_add_loop_test(tests, a_mark_keeps_code_sets_and_calls, 0, 3);
+    tcase_add_test(tests, a_reader_gets_only_the_past_code_that_it_wants);
+    tcase_add_loop_test(tests, a_recording_has_the_peak_of_its_process_and_so_has_its_copy, PROCESS_EXITED,
+                        PROCESS_DEAD + 1);
+    tcase_add_loop_test(tests, a_recording_that_was_cut_off_has_its_peak_so_far, 0, 2);
     Suite *suite = suite_create("source");
     suite_add_tcase(suite, tests);
     return suite;

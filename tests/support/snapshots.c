@@ -194,7 +194,9 @@ void assert_same_charges(const struct snapshot *got, const struct snapshot *expe
         const struct site_usage *a = &got->site_usages[i], *b = &expected->site_usages[i];
         if (a->row != b->row || a->site != b->site || a->stack != b->stack || a->kind != b->kind ||
             !same_text(a->thread, b->thread) || a->bytes != b->bytes || a->blocks != b->blocks ||
-            a->reserved != b->reserved || a->allocated != b->allocated || a->variance != b->variance)
+            a->reserved != b->reserved || a->allocated != b->allocated || a->variance != b->variance ||
+            a->allocations != b->allocations || a->untouched != b->untouched ||
+            a->function_gauge != b->function_gauge || a->function_peak != b->function_peak)
             ck_abort_msg("charge %zu differs", i);
     }
 }

@@ -41,6 +41,7 @@ void trace_free(struct trace *trace)
 
 enum read_result trace_read_past(struct trace *trace, struct error *error)
 {
+    source_want_past_code(trace->source, PAST_CODE_NOWHERE);
     const enum read_result result = source_next_past(trace->source, &trace->snapshot, error);
     if (result == READ_OK)
         counters_add(&trace->counters, &trace->snapshot, false);

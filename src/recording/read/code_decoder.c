@@ -104,16 +104,23 @@ static bool is_valid(const int64_t *fields, const struct stack_table *code, cons
     const struct group *group = &snapshot->groups[mapping ? GROUP_PLATFORM : GROUP_DEFAULT];
     const uint64_t row = (uint64_t)fields[USAGE_FIELD_ROW] - 1;
     return (uint64_t)fields[USAGE_FIELD_KIND] <= USAGE_ESTIMATE && row < group->count &&
-           group->rows[row].kind == ROW_TAG && (uint64_t)fields[USAGE_FIELD_SITE] < code->site_count &&
+           (group->rows[row].kind == ROW_TAG || (mapping && group->rows[row].kind == ROW_PART)) &&
+           (uint64_t)fields[USAGE_FIELD_SITE] < code->site_count &&
            (uint64_t)fields[USAGE_FIELD_STACK] < code->stack_count;
 }
 
-void code_decoder_add_usages(const struct code_decoder *decoder, const struct decoded_texts *texts, struct quota *quota,
-                             struct snapshot *snapshot)
+/* Readers index tables by it, and a host has at most a function and a module for each of its accounts. */
+static uint32_t gauge_id(int64_t field)
+{
+    return (uint64_t)field <= 2U << WIRE_ACCOUNT_BITS ? (uint32_t)field : 0;
+}
+
+void code_decoder_add_usages(const struct code_decoder *decoder, const struct stack_table *code,
+                             const struct decoded_texts *texts, struct quota *quota, struct snapshot *snapshot)
 {
     for (size_t i = 0; i < decoder->site_usage_count; i++) {
         const int64_t *fields = decoder->site_usages[i], bytes = fields[USAGE_FIELD_BYTES];
-        if (!is_valid(fields, &decoder->builder.code, snapshot))
+        if (!is_valid(fields, code, snapshot))
             continue;
         const enum usage_kind kind = (enum usage_kind)fields[USAGE_FIELD_KIND];
         const char *thread = quota_text(quota, optional_text(texts, fields[USAGE_FIELD_THREAD]));
@@ -127,7 +134,11 @@ void code_decoder_add_usages(const struct code_decoder *decoder, const struct de
                                          .blocks = bounded(fields[USAGE_FIELD_BLOCKS]),
                                          .reserved = bounded(fields[USAGE_FIELD_RESERVED]),
                                          .allocated = large_sum(0, fields[USAGE_FIELD_ALLOCATED]),
-                                         .variance = large_sum(0, fields[USAGE_FIELD_VARIANCE])};
+                                         .variance = large_sum(0, fields[USAGE_FIELD_VARIANCE]),
+                                         .allocations = large_sum(0, fields[USAGE_FIELD_ALLOCATIONS]),
+                                         .untouched = bounded(fields[USAGE_FIELD_UNTOUCHED]),
+                                         .function_gauge = gauge_id(fields[USAGE_FIELD_FUNCTION_GAUGE]),
+                                         .function_peak = bounded(fields[USAGE_FIELD_FUNCTION_PEAK])};
         snapshot_add_site_usage(snapshot, &usage);
     }
 }

@@ -21,8 +21,8 @@ bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *
 bool code_decoder_take_usages(struct code_decoder *decoder, struct varint_reader *reader, struct quota *quota);
 
 /* The snapshot must have its rows. A usage that names something which does not exist is left out. */
-void code_decoder_add_usages(const struct code_decoder *decoder, const struct decoded_texts *texts, struct quota *quota,
-                             struct snapshot *snapshot);
+void code_decoder_add_usages(const struct code_decoder *decoder, const struct stack_table *code,
+                             const struct decoded_texts *texts, struct quota *quota, struct snapshot *snapshot);
 
 /* `to` must be zeroed, and `from`'s texts must outlast it. */
 void code_decoder_copy(struct code_decoder *to, const struct code_decoder *from);

@@ -30,7 +30,7 @@ static bool take_texts(struct decoder *decoder, struct varint_reader *reader)
 
 static bool take_clock(struct decoder *decoder, struct varint_reader *reader)
 {
-    for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)
+    for (size_t field = 0; field < CLOCK_FIELD_COUNT && (field <= CLOCK_FLAGS || has_more(reader)); field++)
         decoder->clock[field] = recording_sum(decoder->clock[field], varint_get(reader));
     return !reader->failed;
 }
@@ -80,6 +80,8 @@ static bool take_names(struct decoder *decoder, struct decoded_group *group, str
         row->name = pool_string(decoder, reader);
         row->length = strlen(row->name);
         row->named = builtin_row_named((enum group_id)(group - decoder->groups), row->name, row->length);
+        if (row->named == BUILTIN_HEAP && group == &decoder->groups[GROUP_DEFAULT])
+            decoder->heap_name = group->row_count;
     }
     return !reader->failed;
 }
@@ -189,11 +191,17 @@ static int64_t built_in_bytes(const struct decoded_group *group, enum builtin_ro
     return UNAVAILABLE;
 }
 
+int64_t decoder_heap(const struct decoder *decoder)
+{
+    const struct decoded_group *group = &decoder->groups[GROUP_DEFAULT];
+    return decoder->heap_name > 0 ? group->rows[decoder->heap_name - 1].fields[FIELD_BYTES] : UNAVAILABLE;
+}
+
 static void note_old_snapshot(struct decoder *decoder)
 {
     const struct old_snapshot snapshot = {.time = decoder->clock[CLOCK_TIME],
                                           .measured = decoder->clock[CLOCK_MEASURED],
-                                          .heap = built_in_bytes(&decoder->groups[GROUP_DEFAULT], BUILTIN_HEAP),
+                                          .heap = decoder_heap(decoder),
                                           .rss = built_in_bytes(&decoder->groups[GROUP_PLATFORM], BUILTIN_TOTAL),
                                           .stale = decoder->clock[CLOCK_FLAGS] & CLOCK_FLAG_STALE};
     stale_rss_add(&decoder->stale_rss, &snapshot);
@@ -227,6 +235,8 @@ bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader c
     decoder->quota.file_bytes += (uint64_t)(content.end - content.at);
     if (type == RECORD_TEXTS)
         return take_texts(decoder, &content);
+    if (type == RECORD_CODE)
+        return take_code(decoder, &content);
     if (type == RECORD_OMISSIONS)
         return gap_decoder_take_omissions(content, &decoder->process);
     return type != RECORD_SNAPSHOT || take_snapshot(decoder, &content);
@@ -278,6 +288,8 @@ static void add_row(struct row_builder *builder, const struct decoded_row *from,
                                           builtin_row_of_kind(builder->id, from->named, kind));
 #define LOAD_MEMBER(field, member, absent) row->member = (__typeof__(row->member))recording_sum(absent, fields[field]);
     RECORDING_ROW_FIELDS(LOAD_MEMBER, RECORDING_FIELD_SKIP)
+    if (fields[FIELD_UNTOUCHED] != 0)
+        row->resident = recording_difference(row->bytes, fields[FIELD_UNTOUCHED] - (fields[FIELD_UNTOUCHED] > 0));
     row->parent = find_parent(builder, from);
     row->derived = from->ruled_in == builder->decoder->snapshot_count;
     if (fields[FIELD_SUMMARY] != builder->summary) {
@@ -305,7 +317,7 @@ static void add_run(struct row_builder *builder, const struct decoded_run *run)
     }
 }
 
-bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
+bool decoder_snapshot(const struct decoder *decoder, const struct stack_table *code, struct snapshot *snapshot)
 {
     struct quota quota = decoder->quota;
     snapshot_copy(snapshot, &decoder->process);
@@ -323,8 +335,9 @@ bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot)
             add_run(&builder, &group->runs[run]);
         snapshot->groups[id].rows_version = group->on ? group->rows_version : 0;
     }
-    code_decoder_add_usages(&decoder->code, &decoder->texts, &quota, snapshot);
+    code_decoder_add_usages(&decoder->code, code, &decoder->texts, &quota, snapshot);
     staleness_apply(snapshot, is_old(decoder) ? &decoder->stale_rss.staleness : &(struct staleness){0});
+    snapshot->resident_error = decoder->clock[CLOCK_RESIDENT_ERROR];
     table_decoder_add(&decoder->tables, &decoder->texts, &quota, &snapshot->tables);
     return quota_holds(&quota);
 }
@@ -340,6 +353,7 @@ static void copy_group(struct decoded_group *to, const struct decoded_group *fro
 void decoder_copy(struct decoder *to, const struct decoder *from)
 {
     to->snapshot_count = from->snapshot_count;
+    to->heap_name = from->heap_name;
     to->stale_rss = from->stale_rss;
     to->quota = from->quota;
     to->texts.count = from->texts.count;

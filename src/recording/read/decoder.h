@@ -35,6 +35,7 @@ struct decoder {
     struct decoded_texts texts;
 
     int64_t snapshot_count;
+    size_t heap_name; /* Default's Heap among its names, from 1; or 0 */
     int64_t clock[CLOCK_FIELD_COUNT];
     struct stale_rss stale_rss;
     struct snapshot process; /* has no rows */
@@ -44,12 +45,16 @@ struct decoder {
     struct quota quota;
 };
 
-/* Takes a TEXTS, SNAPSHOT or OMISSIONS record, and skips any other. The cost follows the record's size and not the
- * number of rows. False if the content makes no sense; only decoder_free then remains. */
+/* Takes a TEXTS, SNAPSHOT, CODE or OMISSIONS record, and skips any other. The cost follows the record's size and not
+ * the number of rows. False if the content makes no sense; only decoder_free then remains. */
 bool decoder_take(struct decoder *decoder, uint32_t type, struct varint_reader content);
 
-/* Fills in the last snapshot that was taken. False if that needs more than the quota, and so the file is damaged. */
-bool decoder_snapshot(const struct decoder *decoder, struct snapshot *snapshot);
+/* Fills in the last snapshot that was taken, whose usages refer to `code`. False if that needs more than the quota, and
+ * so the file is damaged. */
+bool decoder_snapshot(const struct decoder *decoder, const struct stack_table *code, struct snapshot *snapshot);
+
+/* That snapshot's heap, or UNAVAILABLE, at no cost. */
+int64_t decoder_heap(const struct decoder *decoder);
 
 /* `to` must be zeroed. It borrows the texts, so the decoder that read them must outlast it. */
 void decoder_copy(struct decoder *to, const struct decoder *from);

@@ -172,6 +172,7 @@ bool recording_file_check_header(struct recording_file *file, struct error *erro
                          "%s is a recording of version %" PRIu32
                          ", and this llmtop reads up to version %d; use a newer llmtop",
                          file->path, header.version, RECORDING_VERSION);
+    file->version = header.version;
     return true;
 }
 

@@ -9,8 +9,9 @@ enum { RECORDING_CHECKED_AT_ONCE = 4 };
 
 struct recording_file {
     int fd;
-    char path[256];    /* for messages */
-    int64_t size;      /* when it was opened */
+    char path[256]; /* for messages */
+    int64_t size;   /* when it was opened */
+    uint32_t version;
     bool has_snapshot; /* the caller has decoded one, so what lies before any damage is worth keeping */
 
     uint8_t *window; /* onto the file */

@@ -1,10 +1,12 @@
-/* A recording as a source. Opening reads the whole file once, which verifies every record, and finds the marks and the
- * last snapshot. The past is then read again on demand, so memory does not grow with the number of snapshots.
+/* A recording as a source. Opening reads the whole file once, which verifies every record, and finds the marks, the
+ * peak and the last snapshot. The past is then read again on demand, so memory does not grow with the number of
+ * snapshots.
  *
  * Each snapshot is stored as a difference from the one before, so a jump goes on from a bookmark: a copy of the decoder
  * that opening has left on its way. */
 #include "recording/read/recording_source.h"
 
+#include "base/bounds.h"
 #include "base/same_file.h"
 #include "base/text_sanitize.h"
 #include "base/xalloc.h"
@@ -14,6 +16,7 @@
 #include "recording/read/span_decoder.h"
 #include "recording/read/timing_decoder.h"
 #include "snapshot/gap.h"
+#include "wire/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,11 +34,20 @@ struct cursor {
     struct decoder decoder;
 };
 
+/* The latest program's snapshot with the largest heap. */
+struct highest_sample {
+    int64_t started, heap;
+    int64_t number;       /* counted from 1 */
+    struct cursor cursor; /* moved there when it is first needed */
+};
+
 struct recording {
     struct source source;
     struct recording_file file;
     bool complete;
     struct cursor last, past;
+    struct cursor peak; /* takes only the PEAK records */
+    struct highest_sample highest;
     bool in_past;             /* the latest snapshot came from `past` */
     struct cursor *bookmarks; /* in order; they borrow their texts from `last` */
     size_t bookmark_count, bookmark_capacity;
@@ -65,10 +77,27 @@ static enum read_result next_record(struct recording *recording, struct cursor *
     return READ_OK;
 }
 
+static void note_sample(struct highest_sample *highest, const struct decoder *decoder)
+{
+    if (highest->number > 0 && highest->started == decoder->process.started && decoder_heap(decoder) < highest->heap)
+        return;
+    highest->started = decoder->process.started;
+    highest->heap = decoder_heap(decoder);
+    highest->number = decoder->snapshot_count;
+}
+
 /* Takes what belongs to the whole file and not to one snapshot. False if the record makes no sense. */
 static bool take_file_wide(struct recording *recording, const struct record *record)
 {
     switch (record->type) {
+    case RECORD_SNAPSHOT:
+        note_sample(&recording->highest, &recording->last.decoder);
+        return true;
+    case RECORD_PEAK_TEXTS:
+        return decoder_take(&recording->peak.decoder, RECORD_TEXTS, record->content);
+    case RECORD_PEAK:
+        recording->peak.snapshot_offset = record->offset;
+        return decoder_take(&recording->peak.decoder, RECORD_SNAPSHOT, record->content);
     case RECORD_MARK:
         XRESERVE(recording->marks, recording->mark_capacity, recording->mark_count + 1);
         return decoder_read_mark(record->content, &recording->marks[recording->mark_count++]);
@@ -127,6 +156,8 @@ static void recording_close(struct source *source)
     recording_file_close(&recording->file);
     decoder_free(&recording->last.decoder);
     decoder_free(&recording->past.decoder);
+    decoder_free(&recording->peak.decoder);
+    decoder_free(&recording->highest.cursor.decoder);
     for (size_t i = 0; i < recording->bookmark_count; i++)
         decoder_free(&recording->bookmarks[i].decoder);
     free(recording->bookmarks);
@@ -142,7 +173,8 @@ static struct source *load(int fd, const char *path, int64_t size, const struct 
 {
     struct recording *recording = xalloc(1, sizeof *recording);
     *recording = (struct recording){.source.ops = &recording_ops, .file = {.fd = fd, .size = size}};
-    recording->last.offset = recording->past.offset = sizeof(struct recording_header);
+    recording->last.offset = recording->past.offset = recording->highest.cursor.offset =
+        sizeof(struct recording_header);
     text_sanitize(recording->file.path, sizeof recording->file.path, path, strlen(path));
     if (recording_file_check_header(&recording->file, error) && scan(recording, options, error))
         return &recording->source;
@@ -174,8 +206,18 @@ static struct source *recording_duplicate(const struct source *source, struct er
 static bool fill_snapshot(const struct recording *recording, const struct cursor *cursor, struct snapshot *snapshot,
                           struct error *error)
 {
-    return decoder_snapshot(&cursor->decoder, snapshot) ||
+    const struct cursor *with_code = cursor == &recording->peak ? &recording->last : cursor;
+    return decoder_snapshot(&cursor->decoder, &with_code->decoder.code.builder.code, snapshot) ||
            recording_file_damaged(&recording->file, cursor->snapshot_offset, error);
+}
+
+static void warn_if_cut_off(const struct recording *recording, struct snapshot *snapshot, const char *outcome)
+{
+    if (recording->complete)
+        return;
+    gap_note(snapshot, GAP_CUT_OFF);
+    snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
+    snapshot_warn(snapshot, "The recording was cut off or is still being written; this is %s", outcome);
 }
 
 static bool recording_read_now(struct source *source, struct raw_snapshot *raw, struct error *error)
@@ -185,31 +227,22 @@ static bool recording_read_now(struct source *source, struct raw_snapshot *raw, 
     recording->in_past = false;
     if (!fill_snapshot(recording, &recording->last, snapshot, error))
         return false;
-    if (!recording->complete) {
-        gap_note(snapshot, GAP_CUT_OFF);
-        snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
-        snapshot_warn(snapshot, "The recording was cut off or is still being written; this is its last whole moment");
-    }
+    warn_if_cut_off(recording, snapshot, "its last whole moment");
     return true;
 }
 
-/* After a failure there is no way on from the cursor. */
-static bool give_up_past(struct recording *recording)
-{
-    recording->past.decoder.snapshot_count = recording->last.decoder.snapshot_count;
-    return false;
-}
-
-/* Moves the past's cursor on until it has taken so many snapshots. */
-static bool read_until(struct recording *recording, int64_t snapshot_count, struct error *error)
+/* Moves the cursor on until it has taken so many snapshots. After a failure there is no way on from it. */
+static bool read_until(struct recording *recording, struct cursor *cursor, int64_t snapshot_count, struct error *error)
 {
     struct record record;
     enum read_result result = READ_OK;
-    while (result == READ_OK && recording->past.decoder.snapshot_count < snapshot_count)
-        result = next_record(recording, &recording->past, &record, error);
+    while (result == READ_OK && cursor->decoder.snapshot_count < snapshot_count)
+        result = next_record(recording, cursor, &record, error);
     if (result == READ_END)
         recording_file_changed(&recording->file, error);
-    return result == READ_OK || give_up_past(recording);
+    if (result != READ_OK)
+        cursor->decoder.snapshot_count = INT64_MAX - 1;
+    return result == READ_OK;
 }
 
 /* As in a segment, the past does not include the snapshot that source_now gives. */
@@ -219,30 +252,69 @@ static enum read_result recording_read_past(struct source *source, struct raw_sn
     if (recording->past.decoder.snapshot_count + 1 >= recording->last.decoder.snapshot_count)
         return READ_END;
     recording->in_past = true;
-    if (read_until(recording, recording->past.decoder.snapshot_count + 1, error) &&
+    if (read_until(recording, &recording->past, recording->past.decoder.snapshot_count + 1, error) &&
         fill_snapshot(recording, &recording->past, &raw->counted, error))
         return READ_OK;
-    give_up_past(recording);
+    recording->past.decoder.snapshot_count = recording->last.decoder.snapshot_count;
     return READ_FAILED;
+}
+
+/* As read_until, in either direction and from the nearest bookmark. */
+static bool jump(struct recording *recording, struct cursor *cursor, int64_t snapshot_count, struct error *error)
+{
+    const struct cursor *nearest = NULL;
+    for (size_t i = 0; i < recording->bookmark_count; i++)
+        if (recording->bookmarks[i].decoder.snapshot_count <= snapshot_count)
+            nearest = &recording->bookmarks[i];
+
+    if (cursor->decoder.snapshot_count > snapshot_count || (nearest && nearest->offset > cursor->offset)) {
+        decoder_free(&cursor->decoder);
+        *cursor = (struct cursor){.offset = nearest ? nearest->offset : (int64_t)sizeof(struct recording_header)};
+        if (nearest)
+            decoder_copy(&cursor->decoder, &nearest->decoder);
+    }
+    return read_until(recording, cursor, snapshot_count, error);
 }
 
 static bool recording_seek(struct source *source, size_t index, struct error *error)
 {
     struct recording *recording = (struct recording *)source;
-    struct cursor *past = &recording->past;
-    const struct cursor *nearest = NULL;
-    for (size_t i = 0; i < recording->bookmark_count; i++)
-        if (recording->bookmarks[i].decoder.snapshot_count <= (int64_t)index)
-            nearest = &recording->bookmarks[i];
-
     recording->in_past = false;
-    if (past->decoder.snapshot_count > (int64_t)index || (nearest && nearest->offset > past->offset)) {
-        decoder_free(&past->decoder);
-        *past = (struct cursor){.offset = nearest ? nearest->offset : (int64_t)sizeof(struct recording_header)};
-        if (nearest)
-            decoder_copy(&past->decoder, &nearest->decoder);
-    }
-    return read_until(recording, (int64_t)index, error);
+    return jump(recording, &recording->past, (int64_t)index, error);
+}
+
+/* In a file that was cut off, the heap may have grown past the last PEAK. A sample can also pass it by its error. */
+static bool has_kept_peak(const struct recording *recording)
+{
+    const struct decoder *peak = &recording->peak.decoder;
+    return peak->snapshot_count > 0 && peak->process.started == recording->highest.started &&
+           (recording->complete || bounded(decoder_heap(peak)) + WIRE_PENDING_LIMIT > recording->highest.heap);
+}
+
+/* The writer leaves out a peak that a snapshot with code has caught, until it closes the file. */
+static bool read_highest_sample(struct recording *recording, struct snapshot *snapshot, struct error *error)
+{
+    struct highest_sample *highest = &recording->highest;
+    if (!jump(recording, &highest->cursor, highest->number, error) ||
+        !fill_snapshot(recording, &highest->cursor, snapshot, error))
+        return false;
+    if (recording->file.version == 1 || snapshot->site_usage_count == 0)
+        source_warn_of_sampled_peak(snapshot);
+    return true;
+}
+
+static enum read_result recording_read_peak(struct source *source, struct raw_snapshot *raw, struct error *error)
+{
+    struct recording *recording = (struct recording *)source;
+    struct snapshot *snapshot = &raw->counted;
+    recording->in_past = false;
+    if (!(has_kept_peak(recording) ? fill_snapshot(recording, &recording->peak, snapshot, error)
+                                   : read_highest_sample(recording, snapshot, error)))
+        return READ_FAILED;
+    source_give_peak_the_end(snapshot, &recording->last.decoder.process);
+    snapshot->stopped = recording->last.decoder.clock[CLOCK_FLAGS] & CLOCK_FLAG_STOPPED;
+    warn_if_cut_off(recording, snapshot, "its peak until then");
+    return READ_OK;
 }
 
 static const struct mark *recording_marks(const struct source *source, size_t *count)
@@ -308,6 +380,7 @@ const struct source_ops recording_ops = {
     .close = recording_close,
     .read_now = recording_read_now,
     .read_past = recording_read_past,
+    .read_peak = recording_read_peak,
     .seek = recording_seek,
     .marks = recording_marks,
     .code = recording_code,

@@ -69,11 +69,20 @@ void code_encoder_put_usages(struct code_encoder *encoder, struct buffer *out, s
     for (size_t i = 0; i < snapshot->site_usage_count; i++) {
         const struct site_usage *usage = &snapshot->site_usages[i];
         const int64_t fields[USAGE_FIELD_COUNT] = {
-            [USAGE_FIELD_BYTES] = usage->bytes,         [USAGE_FIELD_BLOCKS] = usage->blocks,
-            [USAGE_FIELD_ALLOCATED] = usage->allocated, [USAGE_FIELD_VARIANCE] = usage->variance,
-            [USAGE_FIELD_RESERVED] = usage->reserved,   [USAGE_FIELD_ROW] = (int64_t)usage->row + 1,
-            [USAGE_FIELD_SITE] = usage->site,           [USAGE_FIELD_STACK] = usage->stack,
-            [USAGE_FIELD_KIND] = usage->kind,           [USAGE_FIELD_THREAD] = optional_text(texts, usage->thread),
+            [USAGE_FIELD_BYTES] = usage->bytes,
+            [USAGE_FIELD_BLOCKS] = usage->blocks,
+            [USAGE_FIELD_ALLOCATED] = usage->allocated,
+            [USAGE_FIELD_VARIANCE] = usage->variance,
+            [USAGE_FIELD_RESERVED] = usage->reserved,
+            [USAGE_FIELD_ROW] = (int64_t)usage->row + 1,
+            [USAGE_FIELD_SITE] = usage->site,
+            [USAGE_FIELD_STACK] = usage->stack,
+            [USAGE_FIELD_KIND] = usage->kind,
+            [USAGE_FIELD_THREAD] = optional_text(texts, usage->thread),
+            [USAGE_FIELD_ALLOCATIONS] = usage->allocations,
+            [USAGE_FIELD_UNTOUCHED] = usage->untouched,
+            [USAGE_FIELD_FUNCTION_GAUGE] = usage->function_gauge,
+            [USAGE_FIELD_FUNCTION_PEAK] = usage->function_peak,
         };
         put_change(out, &previous, i, fields, encoder->site_usages[i], USAGE_FIELD_COUNT);
     }

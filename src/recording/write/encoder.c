@@ -25,8 +25,10 @@ static int64_t text_number(struct encoder *encoder, const char *text)
 
 static void put_clock(struct encoder *encoder, const struct snapshot *snapshot)
 {
-    int64_t clock[CLOCK_FIELD_COUNT] = {
-        [CLOCK_TIME] = snapshot->time, [CLOCK_MEASURED] = snapshot->measured, [CLOCK_FRAMES] = snapshot->frames};
+    int64_t clock[CLOCK_FIELD_COUNT] = {[CLOCK_TIME] = snapshot->time,
+                                        [CLOCK_MEASURED] = snapshot->measured,
+                                        [CLOCK_FRAMES] = snapshot->frames,
+                                        [CLOCK_RESIDENT_ERROR] = snapshot->resident_error};
 #define STORE_FLAG(member, bit) clock[CLOCK_FLAGS] |= snapshot->member ? (bit) : 0;
     RECORDING_SNAPSHOT_FLAGS(STORE_FLAG)
     for (size_t field = 0; field < CLOCK_FIELD_COUNT; field++)
@@ -113,13 +115,21 @@ static void put_order(struct buffer *out, const struct encoded_group *group)
     }
 }
 
+/* It stays the same while a row changes by small blocks, and so takes no room then. */
+static int64_t untouched_field(const struct row *row)
+{
+    const int64_t untouched = recording_difference(row->bytes, row->resident);
+    return row->resident == UNAVAILABLE ? 0 : recording_sum(untouched, untouched >= 0);
+}
+
 static void put_changes(struct encoder *encoder, struct encoded_group *group, const struct group *from)
 {
     int64_t previous = 0;
     for (size_t i = 0; i < from->count; i++) {
         const struct row *row = &from->rows[i];
         int64_t fields[FIELD_COUNT] = {[FIELD_PARENT] = row->parent < i ? (int64_t)(i - row->parent) : 0,
-                                       [FIELD_SUMMARY] = optional_text(&encoder->texts, row->summary)};
+                                       [FIELD_SUMMARY] = optional_text(&encoder->texts, row->summary),
+                                       [FIELD_UNTOUCHED] = untouched_field(row)};
 #define STORE_MEMBER(field, member, absent) fields[field] = recording_difference(row->member, absent);
         RECORDING_ROW_FIELDS(STORE_MEMBER, RECORDING_FIELD_SKIP)
         put_change(&encoder->section, &previous, group->order[i], fields, group->rows[group->order[i]].fields,
@@ -163,10 +173,18 @@ static void put_usages(struct encoder *encoder, const struct snapshot *snapshot,
 {
     if (!code || snapshot->site_usage_count == 0)
         return;
-    if (code_encoder_put_code(&encoder->code, &encoder->section, &encoder->texts, code))
+    if (!encoder->of_peaks && code_encoder_put_code(&encoder->code, &encoder->section, &encoder->texts, code))
         end_section(encoder, SECTION_CODE);
     code_encoder_put_usages(&encoder->code, &encoder->section, &encoder->texts, snapshot);
     end_section(encoder, SECTION_USAGES);
+}
+
+static void put_new_texts(struct encoder *encoder, struct buffer *out, size_t known)
+{
+    for (size_t number = known; number < encoder->texts.count; number++)
+        put_string(&encoder->section, name_map_name(&encoder->texts, number));
+    if (encoder->texts.count > known)
+        put_record(out, encoder->of_peaks ? RECORD_PEAK_TEXTS : RECORD_TEXTS, &encoder->section);
 }
 
 bool encoder_put_snapshot(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
@@ -190,12 +208,18 @@ bool encoder_put_snapshot(struct encoder *encoder, struct buffer *out, const str
     if (!fits || encoder->record.size > RECORDING_MAX_RECORD)
         return false;
 
-    for (size_t number = known; number < encoder->texts.count; number++)
-        put_string(&encoder->section, name_map_name(&encoder->texts, number));
-    if (encoder->texts.count > known)
-        put_record(out, RECORD_TEXTS, &encoder->section);
-    put_record(out, RECORD_SNAPSHOT, &encoder->record);
+    put_new_texts(encoder, out, known);
+    put_record(out, encoder->of_peaks ? RECORD_PEAK : RECORD_SNAPSHOT, &encoder->record);
     return true;
+}
+
+void encoder_put_code(struct encoder *encoder, struct buffer *out, const struct named_code *code)
+{
+    const size_t known = encoder->texts.count;
+    if (!code_encoder_put_code(&encoder->code, &encoder->record, &encoder->texts, code))
+        return;
+    put_new_texts(encoder, out, known);
+    put_record(out, RECORD_CODE, &encoder->record);
 }
 
 void encoder_put_header(struct buffer *out)

@@ -23,6 +23,7 @@ struct encoded_group {
 };
 
 struct encoder {
+    bool of_peaks; /* it writes PEAK records, and leaves their code to encoder_put_code of the file's other encoder */
     struct name_map texts;
     struct encoded_group groups[GROUP_COUNT];
     struct code_encoder code;
@@ -39,6 +40,7 @@ void encoder_put_header(struct buffer *out);
 bool encoder_put_snapshot(struct encoder *encoder, struct buffer *out, const struct snapshot *snapshot,
                           const struct named_code *code);
 
+void encoder_put_code(struct encoder *encoder, struct buffer *out, const struct named_code *code);
 void encoder_put_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark);
 void encoder_put_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions);
 void encoder_put_end(struct buffer *out);

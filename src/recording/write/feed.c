@@ -1,5 +1,7 @@
 #include "recording/write/feed.h"
 
+#include "base/bounds.h"
+
 #include <string.h>
 
 /* The source forgets its oldest marks, so the place is kept by the mark itself and not by its index. */
@@ -13,7 +15,7 @@ static size_t first_new_mark(const struct recording_feed *feed, const struct mar
 }
 
 /* The host keeps the spans of a hitch for a while, so they are read only after a hitch. */
-bool feed_timing(struct recording_feed *feed, bool last, struct error *error)
+static bool feed_timing(struct recording_feed *feed, bool last, struct error *error)
 {
     const struct timing *timing = source_timing(feed->source);
     const bool with_spans = last || recorder_spans_are_due(feed->recorder, timing);
@@ -51,12 +53,56 @@ static bool record_replaced(struct recording_feed *feed, struct error *error)
     return done;
 }
 
+static struct named_code code_of(const struct recording_feed *feed)
+{
+    return (struct named_code){.code = source_code(feed->source), .name = name_site, .context = feed->source};
+}
+
+/* Without the peak a recording still has its samples, so a source that cannot give it stops nothing. */
+static bool record_peak(struct recording_feed *feed, struct error *error)
+{
+    struct snapshot peak = {0};
+    struct error ignored;
+    bool done = true;
+    if (!source_is_live(feed->source))
+        feed->covered_peak = INT64_MAX;
+    if (source_peak(feed->source, &peak, &ignored) == READ_OK && peak.started == feed->started) {
+        const struct named_code named = code_of(feed);
+        feed->covered_peak = larger(feed->covered_peak, snapshot_builtin_bytes(&peak, GROUP_DEFAULT, BUILTIN_HEAP));
+        done = recorder_add_peak(feed->recorder, &peak, named.code ? &named : NULL, error);
+    }
+    snapshot_free(&peak);
+    return done;
+}
+
+/* A peak does not wait for the end, or a killed writer would lose it. A heap that only grows is at its peak in every
+ * snapshot, and so needs none. Samples without code may come with every frame, which is too often to look. */
+static bool follow_peak(struct recording_feed *feed, const struct snapshot *snapshot, struct error *error)
+{
+    const struct row *heap = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+    if (snapshot->started != feed->started)
+        feed->covered_peak = 0;
+    feed->started = snapshot->started;
+    feed->has_heap = heap && heap->bytes != UNAVAILABLE && !snapshot->from_csv;
+    if (!feed->has_heap || snapshot->site_usage_count == 0)
+        return true;
+    const bool missed = heap->peak > larger(feed->covered_peak, heap->bytes);
+    feed->covered_peak = larger(feed->covered_peak, heap->peak);
+    return !missed || record_peak(feed, error);
+}
+
 bool feed_snapshot(struct recording_feed *feed, const struct snapshot *snapshot, struct error *error)
 {
     if (!record_replaced(feed, error) || !recorder_add_demands(feed->recorder, source_demands(feed->source), error))
         return false;
-    const struct named_code named = {.code = source_code(feed->source), .name = name_site, .context = feed->source};
-    return recorder_add_snapshot(feed->recorder, snapshot, named.code ? &named : NULL, error);
+    const struct named_code named = code_of(feed);
+    return recorder_add_snapshot(feed->recorder, snapshot, named.code ? &named : NULL, error) &&
+           follow_peak(feed, snapshot, error);
+}
+
+bool feed_end(struct recording_feed *feed, struct error *error)
+{
+    return feed_timing(feed, true, error) && (!feed->has_heap || record_peak(feed, error));
 }
 
 bool feed_has_new_mark(const struct recording_feed *feed)

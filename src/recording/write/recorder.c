@@ -23,7 +23,7 @@ struct recorder {
     char path[PATH_MAX];
     char earlier[PATH_MAX + sizeof ".4294967295"]; /* empty if there was no earlier recording */
     int fd;
-    struct encoder encoder;
+    struct encoder encoder, peak_encoder;
     struct demand_encoder demands;
     struct buffer out;
     struct timing_encoder timing;
@@ -132,6 +132,7 @@ struct recorder *recorder_open(const char *path, struct error *error)
     }
     struct recorder *recorder = xalloc(1, sizeof *recorder);
     snprintf(recorder->path, sizeof recorder->path, "%s", path);
+    recorder->peak_encoder.of_peaks = true;
     encoder_put_header(&recorder->out);
     if (create_file(recorder, error) && write_out(recorder, error))
         return recorder;
@@ -145,12 +146,26 @@ const char *recorder_earlier(const struct recorder *recorder)
     return *recorder->earlier ? recorder->earlier : NULL;
 }
 
+static bool add_snapshot(struct recorder *recorder, struct encoder *encoder, const struct snapshot *snapshot,
+                         const struct named_code *code, struct error *error)
+{
+    if (!encoder_put_snapshot(encoder, &recorder->out, snapshot, code))
+        return error_set(error, "%s has as many names as a recording can hold; start another", recorder->path);
+    return write_out(recorder, error);
+}
+
 bool recorder_add_snapshot(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
                            struct error *error)
 {
-    if (!encoder_put_snapshot(&recorder->encoder, &recorder->out, snapshot, code))
-        return error_set(error, "%s has as many names as a recording can hold; start another", recorder->path);
-    return write_out(recorder, error);
+    return add_snapshot(recorder, &recorder->encoder, snapshot, code, error);
+}
+
+bool recorder_add_peak(struct recorder *recorder, const struct snapshot *peak, const struct named_code *code,
+                       struct error *error)
+{
+    if (code && peak->site_usage_count > 0)
+        encoder_put_code(&recorder->encoder, &recorder->out, code);
+    return add_snapshot(recorder, &recorder->peak_encoder, peak, code, error);
 }
 
 bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struct error *error)
@@ -199,6 +214,7 @@ bool recorder_close(struct recorder *recorder, bool complete, struct error *erro
     if (recorder->fd >= 0 && close(recorder->fd) != 0)
         closed = file_error(error, recorder->path, errno);
     encoder_free(&recorder->encoder);
+    encoder_free(&recorder->peak_encoder);
     demand_encoder_free(&recorder->demands);
     buffer_free(&recorder->out);
     timing_encoder_free(&recorder->timing);

@@ -24,6 +24,11 @@ bool recorder_check(const char *path, struct error *error);
 /* `code` has the sites and stacks that the site usages refer to, or is NULL to leave the usages out. */
 bool recorder_add_snapshot(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,
                            struct error *error);
+
+/* The same for the heap's peak, after a snapshot of the same program. It replaces any earlier one. */
+bool recorder_add_peak(struct recorder *recorder, const struct snapshot *peak, const struct named_code *code,
+                       struct error *error);
+
 bool recorder_add_mark(struct recorder *recorder, const struct mark *mark, struct error *error);
 
 /* Writes the demands that have changed since the last list, which must be of the same source. */

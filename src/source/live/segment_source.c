@@ -286,14 +286,20 @@ static enum read_result read_peak(struct source *source, struct raw_snapshot *ra
     return result;
 }
 
+static enum read_result next_sample(struct segment_source *self, struct snapshot *snapshot, struct error *error)
+{
+    segment_reader_want_past_code(self->reader, self->source.past_code);
+    return segment_reader_next_past(self->reader, snapshot, error);
+}
+
 static enum read_result read_past(struct source *source, struct raw_snapshot *raw, struct error *error)
 {
     struct segment_source *self = segment_of(source);
     struct snapshot *snapshot = &raw->counted;
-    enum read_result result = segment_reader_next_past(self->reader, snapshot, error);
+    enum read_result result = next_sample(self, snapshot, error);
     if (result == READ_END) {
         const bool live = is_live(source); /* which may move on to a newer image */
-        result = segment_reader_next_past(self->reader, snapshot, error);
+        result = next_sample(self, snapshot, error);
         if (result == READ_END)
             result = segment_reader_idle_snapshot(self->reader, live, snapshot, error);
     }

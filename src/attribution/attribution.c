@@ -1,7 +1,9 @@
 #include "attribution/attribution.h"
 
 #include "attribution/rules_apply.h"
+#include "attribution/true_peaks.h"
 #include "snapshot/gap.h"
+#include "wire/layout.h"
 
 static void take_contents(struct raw_snapshot *raw, struct snapshot *snapshot)
 {
@@ -36,6 +38,9 @@ static void attribute(struct attribution *attribution, const struct attribution_
     if (rules->count > 0)
         rules_apply_to_rows(snapshot, &attribution->estimates, names, &attribution->peaks);
     function_sets_build(&attribution->function_sets, &attribution->estimates, names, &attribution->peaks, snapshot);
+    attribution->wants_peak = true_peaks_find(snapshot, &attribution->estimates, names, &attribution->peaks) &&
+                              snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP)->peak >
+                                  attribution->peaks.highest_heap + WIRE_PENDING_LIMIT;
     if (rules->count > 0)
         rules_apply_to_site_usages(snapshot, &attribution->estimates);
 
@@ -48,6 +53,7 @@ void attribution_finish(struct attribution *attribution, const struct attributio
                         struct raw_snapshot *raw, struct snapshot *snapshot)
 {
     take_contents(raw, snapshot);
+    attribution->wants_peak = false;
     if (input->code && knows_call_sites(snapshot))
         attribute(attribution, input, snapshot);
     else if (input->read_options->rules.count > 0)

@@ -15,6 +15,9 @@ struct attribution {
     struct function_sets function_sets;
     struct peaks peaks;
     int32_t live_pid; /* of the latest snapshot, or 0 */
+
+    /* The heap has had a peak that no snapshot showed, and a row of the latest one may have had its own peak there. */
+    bool wants_peak;
 };
 
 struct attribution_input {

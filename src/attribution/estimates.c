@@ -56,6 +56,8 @@ void estimate_sum_add(struct estimate_sum *sum, const struct stack_estimate *par
     sum->amount.blocks = value_add(sum->amount.blocks, part->amount.blocks);
     sum->amount.reserved = value_add(sum->amount.reserved, part->amount.reserved);
     sum->amount.allocated = value_add(sum->amount.allocated, part->amount.allocated);
+    sum->amount.allocations = value_add(sum->amount.allocations, part->amount.allocations);
+    sum->amount.resident = value_add(sum->amount.resident, part->amount.resident);
     if (!estimate)
         return;
     sum->estimate = true;
@@ -105,7 +107,9 @@ static void merge(struct site_usage *into, struct site_usage *from)
     into->blocks = value_add(into->blocks, from->blocks);
     into->allocated = value_add(into->allocated, from->allocated);
     into->variance = value_add(into->variance, from->variance);
-    from->bytes = from->blocks = from->allocated = from->variance = 0;
+    into->allocations = value_add(into->allocations, from->allocations);
+    into->untouched = value_add(into->untouched, from->untouched);
+    from->bytes = from->blocks = from->allocated = from->variance = from->allocations = from->untouched = 0;
 }
 
 /* Gives out whole numbers in proportion, and rounds the running sum, so that in the end all is given. */
@@ -134,7 +138,7 @@ static struct stack_estimate *add_part(struct stack_estimates *parts, struct sit
                                     .row = usage->row,
                                     .function = site_names_charged_function(names, usage),
                                     .stack = usage->stack,
-                                    .amount.allocated = bounded(usage->allocated)};
+                                    .amount.allocated = parts->has_allocated ? bounded(usage->allocated) : UNAVAILABLE};
     return part;
 }
 
@@ -143,7 +147,8 @@ static double weight_in_blocks(const struct site_usage *sample)
     return (double)larger(sample->blocks, 1);
 }
 
-static void divide_by_samples(struct stack_estimates *parts, struct site_names *names, struct known_total *total,
+/* Returns whether any of the total may belong to another function than its site's. */
+static bool divide_by_samples(struct stack_estimates *parts, struct site_names *names, struct known_total *total,
                               struct site_usage **samples, size_t count)
 {
     const struct site_usage *exact = total->usage;
@@ -164,12 +169,86 @@ static void divide_by_samples(struct stack_estimates *parts, struct site_names *
 
     for (size_t i = 0; i < count; i++) {
         struct stack_estimate *part = add_part(parts, names, total, samples[i]);
-        part->estimate = total->sampled > 0 && (wrapped || exact->variance > 0);
+        /* Where stacks are recorded, a caller whose samples have all been freed is exact from then on. */
+        part->estimate =
+            total->sampled > 0 && (wrapped || exact->variance > 0) && (is_live_sample(samples[i]) || !total->stackless);
         if (divisible && is_live_sample(samples[i])) {
             part->amount.bytes = apportion(&bytes, (double)samples[i]->bytes);
             part->amount.blocks = apportion(&blocks, weight_in_blocks(samples[i]));
         }
     }
+    return wrapped;
+}
+
+/* Behind a wrapper, only samples tell whose the calls are, freed ones too. A past snapshot has not kept those. */
+static double weight_in_calls(const struct stack_estimate *part, bool wrapped)
+{
+    return !wrapped ? 1 : part->sample ? (double)bounded(part->sample->allocations) : 0;
+}
+
+static void divide_calls(struct stack_estimate *first, const struct stack_estimate *end, bool wrapped)
+{
+    const struct known_total *total = first->total;
+    struct apportioner calls = {.exact = total->usage->kind == USAGE_HEAP ? bounded(total->usage->allocations) : 0};
+    bool shared = false;
+    for (const struct stack_estimate *part = first; part < end; part++) {
+        calls.weights += weight_in_calls(part, wrapped);
+        shared |= part->sample && part->function != first->function;
+    }
+    for (struct stack_estimate *part = first; part < end; part++) {
+        part->amount.allocations = calls.weights > 0 ? apportion(&calls, weight_in_calls(part, wrapped))
+                                   : first->sample   ? UNAVAILABLE
+                                                     : calls.exact;
+        part->estimate |= shared && part->sample && part->amount.allocations > 0 && !total->stackless;
+    }
+}
+
+static int64_t take_untouched(struct stack_estimate *part, int64_t most)
+{
+    const int64_t taken = smaller(most, bounded(part->amount.resident));
+    part->amount.resident -= taken;
+    return taken;
+}
+
+/* Only large blocks are measured, and nearly all of them are sampled. The parts' bytes are scaled to their total, so
+ * some may not fit where the samples put them. */
+static void divide_resident(struct stack_estimate *first, const struct stack_estimate *end)
+{
+    const struct site_usage *exact = first->total->usage;
+    int64_t left = exact->kind == USAGE_HEAP ? bounded(exact->untouched) : 0;
+    for (struct stack_estimate *part = first; part < end; part++) {
+        part->amount.resident = part->amount.bytes;
+        if (part->sample)
+            left -= take_untouched(part, smaller(left, bounded(part->sample->untouched)));
+    }
+    struct apportioner rest = {.exact = left};
+    for (const struct stack_estimate *part = first; left > 0 && part < end; part++)
+        rest.weights += (double)bounded(part->amount.resident);
+    for (struct stack_estimate *part = first; left > 0 && part < end; part++)
+        take_untouched(part, apportion(&rest, (double)bounded(part->amount.resident)));
+}
+
+/* For the parts of one total, from `first` on, once they have their bytes. */
+static void divide_other_values(struct stack_estimates *parts, struct stack_estimate *first, bool wrapped)
+{
+    const struct stack_estimate *end = parts->items + parts->count;
+    const bool on_heap = first->total->usage->kind != USAGE_MAPPING;
+    for (struct stack_estimate *part = first; part < end; part++)
+        part->amount.allocations = part->amount.resident = UNAVAILABLE;
+    if (on_heap && parts->has_allocations)
+        divide_calls(first, end, wrapped);
+    if (on_heap && parts->has_resident)
+        divide_resident(first, end);
+}
+
+static void add_whole(struct stack_estimates *parts, struct site_names *names, const struct known_total *total)
+{
+    struct site_usage *exact = total->usage;
+    struct stack_estimate *whole = add_part(parts, names, total, exact);
+    whole->estimate = exact->variance > 0;
+    whole->amount.bytes = exact->bytes;
+    whole->amount.blocks = exact->blocks;
+    whole->amount.reserved = exact->kind == USAGE_MAPPING ? exact->reserved : 0;
 }
 
 /* `site_usages` are those of one total. Samples may have been read just before their blocks, and then have no
@@ -182,19 +261,16 @@ static void divide_total(struct stack_estimates *parts, struct site_names *names
     for (; first_sample < count && site_usages[first_sample]->kind != USAGE_ESTIMATE; first_sample++)
         if (first_sample > 0)
             merge(exact, site_usages[first_sample]);
-    divide_by_samples(parts, names, total, site_usages + first_sample, count - first_sample);
+    struct stack_estimate *first_part = &parts->items[parts->count];
+    const bool wrapped = divide_by_samples(parts, names, total, site_usages + first_sample, count - first_sample);
 
     const bool holds = exact->bytes != 0 || exact->blocks != 0;
-    if (first_sample == 0 || total->sampled > 0 || (!holds && !stands_alone(exact) && count > first_sample))
-        return;
-    struct stack_estimate *whole = add_part(parts, names, total, exact);
-    whole->estimate = exact->variance > 0;
-    whole->amount.bytes = exact->bytes;
-    whole->amount.blocks = exact->blocks;
-    whole->amount.reserved = exact->kind == USAGE_MAPPING ? exact->reserved : 0;
+    if (first_sample > 0 && total->sampled <= 0 && (holds || count == first_sample))
+        add_whole(parts, names, total);
+    divide_other_values(parts, first_part, wrapped);
 }
 
-/* After the recording of stacks has ended, a tag's other blocks stand apart as long as any with a stack lives. */
+/* After the recording of stacks has ended, a tag's other stacks are marked as long as any with a stack lives. */
 static void note_rows_with_stacks(struct stack_estimates *parts, const struct snapshot *snapshot)
 {
     const struct group *tags = &snapshot->groups[GROUP_DEFAULT];
@@ -222,12 +298,25 @@ static size_t put_in_order(struct site_usage **order, struct site_usage *usages,
     return sharing;
 }
 
+/* A past snapshot from the ring has call sites, but not what they ever allocated. */
+static bool knows_allocated(const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->site_usage_count; i++)
+        if (snapshot->site_usages[i].allocated > 0)
+            return true;
+    const struct row *heap = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+    return !heap || heap->allocated != UNAVAILABLE;
+}
+
 void stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snapshot, struct site_names *names)
 {
     const size_t count = snapshot->site_usage_count;
     parts->count = parts->total_count = 0;
     if (count == 0)
         return;
+    parts->has_allocated = knows_allocated(snapshot);
+    parts->has_allocations = snapshot->has_allocations;
+    parts->has_resident = snapshot->has_resident;
     XRESERVE(parts->items, parts->capacity, count);
     XRESERVE(parts->totals, parts->total_capacity, count);
     mem_reserve(&parts->order, &parts->order_capacity, count, sizeof(struct site_usage *));

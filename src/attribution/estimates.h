@@ -8,6 +8,7 @@
 struct usage_amount {
     int64_t bytes; /* of mappings, it may be UNAVAILABLE */
     int64_t blocks, reserved, allocated;
+    int64_t allocations, resident; /* UNAVAILABLE for mappings, and where the snapshot lacks them */
 };
 
 /* Memory whose total is known: a usage with a stack, or all that one tag, site and thread hold without any. */
@@ -22,6 +23,7 @@ struct stack_estimate {
     const struct known_total *total;
     struct site_usage *sample; /* the sample behind the estimate, or NULL */
     uint32_t row, function, stack;
+    uint32_t function_row; /* in its set; function_sets_build fills it in */
     bool estimate; /* it might belong to another function */
     struct usage_amount amount;
 };
@@ -32,6 +34,7 @@ struct stack_estimates {
     struct known_total *totals;
     struct site_usage **order;
     bool *has_stacks; /* by row */
+    bool has_allocated, has_allocations, has_resident;
     size_t count, total_count;
     size_t capacity, total_capacity, order_capacity, row_capacity;
 };

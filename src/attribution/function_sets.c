@@ -7,16 +7,17 @@
 #include <string.h>
 
 /* A function may have a row of each kind. */
-enum row_of { ROW_OF_HEAP, ROW_OF_STACKLESS, ROW_OF_UNSAMPLED, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
+enum row_of { ROW_OF_HEAP, ROW_OF_UNSAMPLED, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
 
 static const char *const suffixes[ROWS_PER_FUNCTION] = {[ROW_OF_HEAP] = "",
-                                                        [ROW_OF_STACKLESS] = STACKLESS_SUFFIX,
-                                                        [ROW_OF_UNSAMPLED] = " (callers unknown)",
+                                                        [ROW_OF_UNSAMPLED] = UNSAMPLED_SUFFIX,
                                                         [ROW_OF_MAPPINGS] = ""};
 
 struct function_row {
     const char *name; /* in the snapshot; NULL if the row is not needed */
     struct estimate_sum sum;
+    uint32_t index;     /* in its set */
+    size_t empty_usage; /* one more than the index of its latest function usage that holds nothing; or 0 */
 };
 
 static const char *keep_name(struct snapshot *snapshot, const char *name, const char *suffix)
@@ -42,17 +43,42 @@ static void add_function_usage(struct snapshot *snapshot, const struct stack_est
                                          .bytes = part->amount.bytes,
                                          .blocks = part->amount.blocks,
                                          .reserved = part->amount.reserved,
+                                         .allocations = part->amount.allocations,
+                                         .resident = part->amount.resident,
                                          .error = estimate_sum_error(&alone)};
     snapshot_add_function_usage(snapshot, &usage);
+}
+
+/* Stacks that hold nothing may be millions, so a function's share a usage. */
+static void add_empty_usage(struct snapshot *snapshot, const struct stack_estimate *part, const char *module,
+                            struct function_row *row)
+{
+    struct function_usage *usage = row->empty_usage ? &snapshot->function_usages[row->empty_usage - 1] : NULL;
+    if (usage && usage->row == part->row && usage->module == module) {
+        usage->allocations = value_add(usage->allocations, part->amount.allocations);
+        usage->estimate |= part->estimate;
+        return;
+    }
+    snapshot_add_function_usage(snapshot, &(struct function_usage){.row = part->row,
+                                                                   .estimate = part->estimate,
+                                                                   .module = module,
+                                                                   .function = row->name,
+                                                                   .allocations = part->amount.allocations,
+                                                                   .resident = part->amount.resident});
+    row->empty_usage = snapshot->function_usage_count;
 }
 
 static enum row_of kind_of_row(const struct site_names *names, const struct stack_estimate *part)
 {
     if (part->total->usage->kind == USAGE_MAPPING)
         return ROW_OF_MAPPINGS;
-    if (part->total->stackless)
-        return ROW_OF_STACKLESS;
     return part->stack == 0 && names->functions[part->function].role >= ROLE_ALLOCATOR ? ROW_OF_UNSAMPLED : ROW_OF_HEAP;
+}
+
+static struct function_row *row_of_part(struct function_row *rows, const struct site_names *names,
+                                        const struct stack_estimate *part)
+{
+    return &rows[(size_t)part->function * ROWS_PER_FUNCTION + kind_of_row(names, part)];
 }
 
 static void sum_by_function(struct function_row *rows, const struct stack_estimates *estimates,
@@ -62,10 +88,8 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
     for (size_t i = 0; i < estimates->count; i++) {
         const struct stack_estimate *part = &estimates->items[i];
         const bool holds = part->amount.bytes != 0 || part->amount.blocks != 0;
-        if (!holds && part->total->stackless)
-            continue;
         const enum row_of kind = kind_of_row(names, part);
-        struct function_row *row = &rows[(size_t)part->function * ROWS_PER_FUNCTION + kind];
+        struct function_row *row = row_of_part(rows, names, part);
         if (!row->name)
             row->name = keep_name(snapshot, names->functions[part->function].row, suffixes[kind]);
         if (kind != ROW_OF_MAPPINGS || !parts_is_mapped_file(snapshot, part->row))
@@ -76,13 +100,16 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
             kept_modules[module] = keep_name(snapshot, names->code->modules[module].name, "");
         if (holds)
             add_function_usage(snapshot, part, kept_modules[module], row->name);
+        else if (part->amount.allocations > 0)
+            add_empty_usage(snapshot, part, kept_modules[module], row);
     }
     free((void *)kept_modules);
 }
 
-static void add_row(struct snapshot *snapshot, enum group_id group, const struct function_row *from,
+static void add_row(struct snapshot *snapshot, enum group_id group, struct function_row *from,
                     struct peaks *peaks)
 {
+    from->index = (uint32_t)snapshot->groups[group].count;
     struct row *row = snapshot_add_row_as(snapshot, group, from->name, ROW_TAG, BUILTIN_NONE);
     snapshot->groups[group].on = true;
     row->bytes = from->sum.amount.bytes;
@@ -91,6 +118,8 @@ static void add_row(struct snapshot *snapshot, enum group_id group, const struct
         row->reserved = from->sum.amount.reserved;
     else
         row->allocated = from->sum.amount.allocated;
+    row->allocations = from->sum.amount.allocations;
+    row->resident = from->sum.amount.resident;
     row->estimate = from->sum.estimate;
     if (row->estimate)
         row->error = estimate_sum_error(&from->sum);
@@ -107,7 +136,7 @@ static void drop_stored_set(struct snapshot *snapshot, enum group_id id, bool on
     group->on = on;
 }
 
-void function_sets_build(struct function_sets *sets, const struct stack_estimates *estimates,
+void function_sets_build(struct function_sets *sets, struct stack_estimates *estimates,
                          const struct site_names *names, struct peaks *peaks, struct snapshot *snapshot)
 {
     const size_t count = names->function_count * ROWS_PER_FUNCTION;
@@ -121,6 +150,8 @@ void function_sets_build(struct function_sets *sets, const struct stack_estimate
         if (sets->rows[i].sum.used)
             add_row(snapshot, i % ROWS_PER_FUNCTION == ROW_OF_MAPPINGS ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS,
                     &sets->rows[i], peaks);
+    for (struct stack_estimate *part = estimates->items; part < estimates->items + estimates->count; part++)
+        part->function_row = row_of_part(sets->rows, names, part)->index;
 }
 
 void function_sets_free(struct function_sets *sets)

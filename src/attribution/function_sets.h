@@ -6,13 +6,16 @@
 #include "attribution/estimates.h"
 #include "attribution/peaks.h"
 
+/* Ends the name of a wrapper's row, which holds what no sample has given to a caller. */
+#define UNSAMPLED_SUFFIX " (callers unknown)"
+
 /* Memory that is reused for each snapshot. */
 struct function_sets {
     struct function_row *rows;
     size_t capacity;
 };
 
-void function_sets_build(struct function_sets *sets, const struct stack_estimates *estimates,
+void function_sets_build(struct function_sets *sets, struct stack_estimates *estimates,
                          const struct site_names *names, struct peaks *peaks, struct snapshot *snapshot);
 void function_sets_free(struct function_sets *sets);
 

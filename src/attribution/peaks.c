@@ -9,6 +9,7 @@ void peaks_begin(struct peaks *peaks, const struct snapshot *snapshot, bool past
         peaks_free(peaks);
     peaks->started = snapshot->started;
     peaks->in_past = past;
+    peaks->highest_heap = larger(peaks->highest_heap, snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_HEAP));
 }
 
 void peaks_note(struct peaks *peaks, enum group_id group, struct row *row)
@@ -25,6 +26,23 @@ void peaks_note(struct peaks *peaks, enum group_id group, struct row *row)
     if (peaks->in_past)
         peak->past = larger(peak->past, row->peak);
     row->peak = peaks->in_past ? peak->past : peak->any;
+}
+
+void peaks_recall(struct peaks *peaks, struct snapshot *snapshot)
+{
+    if (peaks->started != snapshot->started)
+        return;
+    peaks->highest_heap = larger(peaks->highest_heap, snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP)->peak);
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        const struct group *group = &snapshot->groups[id];
+        for (size_t i = 0, at; i < group->count; i++) {
+            struct row *row = &group->rows[i];
+            if (row->peak_bound == UNAVAILABLE || !name_map_get(&peaks->rows[id], row->name, &at))
+                continue;
+            row->peak = larger(row->peak, peaks->items[at].any);
+            row->peak_bound = larger(row->peak_bound, row->peak);
+        }
+    }
 }
 
 void peaks_forget_past(struct peaks *peaks)

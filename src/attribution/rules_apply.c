@@ -37,6 +37,8 @@ static uint32_t provide_row(struct snapshot *snapshot, enum group_id group, cons
     row->blocks = untagged->blocks == UNAVAILABLE ? UNAVAILABLE : initial;
     row->reserved = untagged->reserved == UNAVAILABLE ? UNAVAILABLE : initial;
     row->allocated = untagged->allocated == UNAVAILABLE ? UNAVAILABLE : initial;
+    row->allocations = untagged->allocations == UNAVAILABLE ? UNAVAILABLE : initial;
+    row->resident = untagged->resident == UNAVAILABLE ? UNAVAILABLE : initial;
     if (group == GROUP_DEFAULT)
         row->summary = snapshot_text(snapshot, name, strcspn(name, "/"));
     return (uint32_t)snapshot->groups[group].count - 1;
@@ -151,6 +153,8 @@ static void shift(struct row *row, const struct usage_amount *amount, int64_t (*
     row->blocks = operation(row->blocks, amount->blocks);
     row->reserved = operation(row->reserved, amount->reserved);
     row->allocated = operation(row->allocated, amount->allocated);
+    row->allocations = operation(row->allocations, amount->allocations);
+    row->resident = operation(row->resident, amount->resident);
 }
 
 static void change_rows(const struct rule_context *context, struct peaks *peaks)
@@ -158,7 +162,9 @@ static void change_rows(const struct rule_context *context, struct peaks *peaks)
     struct group *group = &context->snapshot->groups[context->group];
     struct row *untagged = &group->rows[context->untagged];
     const bool apportioned = context->group == GROUP_PLATFORM && untagged->estimate;
+    const int64_t movable = context->group != GROUP_PLATFORM && !untagged->derived ? untagged->peak : UNAVAILABLE;
     if (context->moved.used) {
+        untagged->peak_bound = movable;
         shift(untagged, &context->moved.amount, value_subtract);
         untagged->peak = UNAVAILABLE; /* the host's peak includes what has been moved */
     }
@@ -168,6 +174,7 @@ static void change_rows(const struct rule_context *context, struct peaks *peaks)
         if (row != untagged && sum->used) {
             shift(row, &sum->amount, value_add);
             row->estimate |= apportioned;
+            row->peak_bound = row->derived ? UNAVAILABLE : value_add(bounded(row->peak), movable);
         }
         if (sum->estimate && context->moved.used) {
             row->estimate = true;
@@ -220,6 +227,8 @@ static struct site_usage part_in_row(const struct stack_estimate *first, const s
     in_row.row = row;
     in_row.bytes = sum.amount.bytes;
     in_row.blocks = sum.amount.blocks;
+    in_row.allocations = bounded(sum.amount.allocations);
+    in_row.untouched = bounded(value_subtract(sum.amount.bytes, sum.amount.resident));
     in_row.variance = sum.estimate && in_row.bytes > 0 ? variance_of_error(estimate_sum_error(&sum)) : 0;
     return in_row;
 }
@@ -238,7 +247,7 @@ static void split_total(const struct stack_estimate *first, const struct stack_e
     const uint32_t last_row = end[-1].row;
     bool split = false;
     for (const struct stack_estimate *part = first; part < end; part++) {
-        if (part->row == last_row || first->total->sampled <= 0 || any_in_row(first, part, part->row))
+        if (part->row == last_row || exact->kind == USAGE_ESTIMATE || any_in_row(first, part, part->row))
             continue;
         const struct site_usage in_row = part_in_row(part, end, part->row);
         snapshot_add_site_usage(added, &in_row);

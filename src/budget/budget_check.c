@@ -2,6 +2,11 @@
 
 #include "snapshot/row_values.h"
 
+const char *budget_check_kind(const struct budget_check *check)
+{
+    return check->is_growth ? "growth" : check->by_baseline ? "baseline" : "budget";
+}
+
 struct text budget_check_process(const struct budget_check *check)
 {
     struct text text = text_format("%s", check->program);
@@ -36,9 +41,23 @@ static struct text describe_margin(const struct budget_check *check)
     return (struct text){"within"};
 }
 
+static struct text describe_growth(const struct budget_check *check, const char *subject)
+{
+    const struct value_text duration = format_duration_in_words(check->growth.duration);
+    if (check->status == BUDGET_STATUS_OVER)
+        return text_format("%.300s has grown %s%s a minute for %s", subject, check->estimate ? "~" : "",
+                           format_size_in_words(60 * (double)check->growth.bytes_per_second).text, duration.text);
+    if (check->status == BUDGET_STATUS_INCOMPLETE)
+        return (struct text){"a row may keep rising unseen"};
+    return text_format("no row kept rising in %s%s", duration.text,
+                       check->growth.too_brief ? ", but growth takes over half a minute to show" : "");
+}
+
 struct text budget_check_text(const struct budget_check *check)
 {
     const struct text subject = budget_subject(check->group, check->name);
+    if (check->is_growth)
+        return describe_growth(check, subject.text);
     if (check->unmatched)
         return text_format("no row matches the budget for '%.300s'", subject.text);
     if (check->status == BUDGET_STATUS_UNMEASURED)

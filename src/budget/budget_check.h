@@ -32,10 +32,21 @@ struct budget_check {
     int64_t baseline;    /* the peak there, which is 0 for a new row */
     bool by_baseline;    /* the limit comes from the baseline, and not from a size */
     bool sampled, estimate;
-    bool whole_is_within; /* the heap or RSS, of which the row is a part, so that no spike matters */
+    bool whole_is_within; /* the row's bound, or the heap or RSS of which it is a part, so that no spike matters */
     bool unmatched;
     const char *likely; /* if unmatched, the subject that may have been meant; or NULL. The result owns it. */
+
+    /* A check of --no-growth has no peak, limit or class. Unless it is over, it is of a whole process. */
+    bool is_growth;
+    struct {
+        int64_t bytes_per_second;
+        int64_t duration; /* of the growth, or else of the capture */
+        bool too_brief;   /* for any growth to show */
+    } growth;
 };
+
+/* "budget", "baseline" or "growth". */
+const char *budget_check_kind(const struct budget_check *check);
 
 /* "gamesrv (4121)", as far as those are known, and then the target if there is one. */
 struct text budget_check_process(const struct budget_check *check);

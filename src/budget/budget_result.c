@@ -151,10 +151,11 @@ static void record(struct check_context *context, const struct capture_summary_r
     check.peak = peak_of(context->summary, context->group, row);
     if (check.peak <= check.limit && rests_on_the_host_alone(context, &check))
         check.peak = UNAVAILABLE;
-    check.sampled = row->sampled && kernels_peak(context->summary, context->group, row) == UNAVAILABLE;
+    check.sampled = row->sampled && (kernels_peak(context->summary, context->group, row) == UNAVAILABLE || upper_bound_rss_is_sampled(context->summary));
     check.estimate = row->estimate && kernels_peak(context->summary, context->group, row) < row->peak;
     const int64_t whole = upper_bound_whole(context->summary, check.class);
-    check.whole_is_within = whole != UNAVAILABLE && whole <= check.limit;
+    check.whole_is_within =
+        (whole != UNAVAILABLE && whole <= check.limit) || (row->peak_bound != UNAVAILABLE && row->peak_bound <= check.limit);
     check.gap = widen_by_omissions(context, &check, widest_gap(context, row, &check));
     check.status = budget_status_of(&check);
     context->unmeasured |= check.status == BUDGET_STATUS_UNMEASURED && check.class == ROWS_SYSTEM;
@@ -233,6 +234,21 @@ void budget_result_add(struct budget_result *result, const struct budget_limits 
     result->unmeasured += context.unmeasured;
 }
 
+void budget_result_add_growth(struct budget_result *result, struct budget_check check, const char *name,
+                              const struct capture_summary *summary)
+{
+    check.is_growth = true;
+    check.target = result->target;
+    check.pid = summary->pid;
+    check.peak = check.limit = check.baseline = UNAVAILABLE;
+    size_t index = check.status == BUDGET_STATUS_WITHIN ? 0 : result->count;
+    while (index < result->count && !(result->checks[index].is_growth && result->checks[index].target == check.target &&
+                                      result->checks[index].status == check.status))
+        index++;
+    if (index == result->count || check.growth.duration > result->checks[index].growth.duration)
+        put(result, index, check, name, summary->program);
+}
+
 void budget_result_add_unseen(struct budget_result *result, struct gap gap, uint32_t classes, bool with_baseline)
 {
     for (struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
@@ -256,6 +272,8 @@ static int compare_checks(const void *left, const void *right)
     const struct budget_check *a = left, *b = right;
     if (a->status != b->status)
         return a->status > b->status ? -1 : 1;
+    if (a->growth.bytes_per_second != b->growth.bytes_per_second)
+        return a->growth.bytes_per_second > b->growth.bytes_per_second ? -1 : 1;
     if (fullness(a) != fullness(b))
         return fullness(a) > fullness(b) ? -1 : 1;
     return a->group != b->group ? (a->group < b->group ? -1 : 1) : strcmp(a->name, b->name);
@@ -299,7 +317,7 @@ void budget_result_close(struct budget_result *result, const struct budgets *bud
         qsort(result->checks, result->count, sizeof *result->checks, compare_checks);
     for (size_t i = result->count; i-- > 0;) {
         const struct budget_check *check = &result->checks[i];
-        if (!check->unmatched)
+        if (!check->unmatched && !check->is_growth)
             name_map_put(&result->rows[check->group][check->by_baseline], check->name, i);
     }
 }

@@ -32,6 +32,10 @@ void budget_result_begin_target(struct budget_result *result, const char *name);
 void budget_result_add(struct budget_result *result, const struct budget_limits *limits,
                        const struct capture_summary *summary);
 
+/* A check of growth in one process. Of the processes that pass, the longest stands for all. */
+void budget_result_add_growth(struct budget_result *result, struct budget_check check, const char *name,
+                              const struct capture_summary *summary);
+
 /* After the last process: others, which were not judged, may have had as much as the gap's ceiling in any row of those
  * classes. Limits from the baseline count too if `with_baseline`. The cause must outlast the result. */
 void budget_result_add_unseen(struct budget_result *result, struct gap gap, uint32_t classes, bool with_baseline);

@@ -2,7 +2,9 @@
 
 #include "base/bounds.h"
 #include "base/xalloc.h"
+#include "budget/upper_bound.h"
 #include "frames/tables/per_second.h"
+#include "snapshot/row_values.h"
 #include "snapshot/stat_traits.h"
 
 #include <limits.h>
@@ -32,6 +34,7 @@ static void add_row(struct capture_summary_group *group, const struct row *row, 
         (struct capture_summary_row){.name = name,
                                      .first = late && row->bytes != UNAVAILABLE ? 0 : UNAVAILABLE,
                                      .peak = UNAVAILABLE,
+                                     .peak_bound = UNAVAILABLE,
                                      .peak_time = UNAVAILABLE,
                                      .allocated = UNAVAILABLE,
                                      .parent = parent,
@@ -50,6 +53,11 @@ static struct capture_summary_row *row_for(struct capture_summary_group *group, 
     }
     group->latest[position] = (uint32_t)index;
     return &group->rows[index];
+}
+
+static void take_bound(struct capture_summary_row *kept, const struct row *row)
+{
+    kept->peak_bound = row->peak_bound == UNAVAILABLE ? UNAVAILABLE : larger(kept->peak_bound, row->peak_bound);
 }
 
 static void take_values(struct capture_summary_row *kept, const struct row *row, int64_t time)
@@ -82,25 +90,51 @@ static void begin_snapshot(struct capture_summary_group *group, size_t most_rows
     group->latest_count = 0;
 }
 
-static struct capture_summary_row *take_row(struct capture_summary_group *group, const struct row *row,
-                                            bool same_rows_version, int64_t time)
+static struct capture_summary_row *next_row(struct capture_summary_group *group, const struct row *row,
+                                            bool same_rows_version)
 {
-    const size_t position = group->latest_count;
-    struct capture_summary_row *kept =
-        same_rows_version ? &group->rows[group->latest[position]] : row_for(group, row, position);
-    take_values(kept, row, time);
-    group->latest_count++;
-    return kept;
+    const size_t position = group->latest_count++;
+    return same_rows_version ? &group->rows[group->latest[position]] : row_for(group, row, position);
 }
 
-static void add_group(struct capture_summary_group *group, const struct snapshot *snapshot, enum group_id id)
+/* Of the rows that are measured, only the kernel's high-water mark of RSS knows what passed between two snapshots. */
+static void take_row_in_range(const struct capture_summary *summary, struct capture_summary_row *kept, bool is_new,
+                              const struct snapshot *snapshot, enum group_id id, const struct row *row)
 {
+    const bool is_mark = row->builtin == BUILTIN_WORKING_SET && row->peak != UNAVAILABLE;
+    const bool counted = !snapshot->peaks_sampled && (is_mark || peak_is_counted(id, row));
+    const bool has_bound = counted || (!snapshot->peaks_sampled && (gap_class_of(id, row) & ROWS_OF_HEAP));
+    const int64_t so_far = has_bound ? range_peak_so_far(snapshot, id, row, counted) : NO_CEILING;
+    if (summary->snapshot_count == 1)
+        kept->trace = range_trace_begin(row, so_far);
+    else if (is_new && counted && row->kind == ROW_TAG && id != GROUP_SUMMARY &&
+             summary->groups[id].snapshot_count + 1 == summary->snapshot_count)
+        kept->trace = range_trace_begin_late(0);
+    else if (is_new)
+        kept->trace = range_trace_begin_late(has_bound && !is_mark ? summary->heap_before_range : NO_CEILING);
+    const struct row in_range = range_trace_add(&kept->trace, row, so_far);
+    take_values(kept, &in_range, snapshot->time);
+    kept->peak_bound = has_bound ? larger(in_range.peak_bound, kept->peak) : UNAVAILABLE;
+    kept->sampled = !capture_summary_bound_is_tight(kept);
+}
+
+static void add_group(struct capture_summary *summary, const struct snapshot *snapshot, enum group_id id)
+{
+    struct capture_summary_group *group = &summary->groups[id];
     const struct group *from = &snapshot->groups[id];
     const bool same_rows_version = from->rows_version != 0 && from->rows_version == group->rows_version;
     begin_snapshot(group, from->count);
     for (size_t i = 0; i < from->count; i++) {
-        struct capture_summary_row *kept = take_row(group, &from->rows[i], same_rows_version, snapshot->time);
-        kept->sampled = !peak_is_counted(id, &from->rows[i]);
+        const struct row *row = &from->rows[i];
+        const size_t known = group->count;
+        struct capture_summary_row *kept = next_row(group, row, same_rows_version);
+        if (summary->begins_late) {
+            take_row_in_range(summary, kept, group->count > known, snapshot, id, row);
+            continue;
+        }
+        take_values(kept, row, snapshot->time);
+        take_bound(kept, row);
+        kept->sampled = !peak_is_counted(id, row) && !capture_summary_bound_is_tight(kept);
     }
     if (id >= GROUP_FIRST_SET) {
         const int64_t sum = snapshot_builtin_bytes(snapshot, GROUP_DEFAULT,
@@ -126,9 +160,24 @@ static int64_t value_of(const struct table_cell *cell)
     return llround(fmax(fmin(value, 0x1p62), -0x1p62));
 }
 
-static void add_table_row(struct capture_summary_group *group, const struct table_row *from,
+/* The tables of a range's first snapshot are of the time before it. The longest frame and the number of hitches count
+ * from the program's start. */
+static void leave_out_earlier_time(struct range_trace *trace, struct row *row, bool is_first, bool is_count)
+{
+    if (is_first)
+        trace->earlier_high = is_count ? row->bytes : row->peak;
+    if (row->peak <= trace->earlier_high)
+        row->peak = UNAVAILABLE;
+    if (is_count)
+        row->bytes = value_subtract(row->bytes, bounded(trace->earlier_high));
+    else if (is_first)
+        row->bytes = UNAVAILABLE;
+}
+
+static void add_table_row(struct capture_summary *summary, const struct table_row *from,
                           const struct snapshot *snapshot)
 {
+    struct capture_summary_group *group = &summary->groups[CAPTURE_SUMMARY_STATS];
     const struct table *table = from->table;
     const bool is_per_second = table_row_is_per_second(from);
     if (is_per_second && group->has_frames)
@@ -141,7 +190,7 @@ static void add_table_row(struct capture_summary_group *group, const struct tabl
         stat_name(name, sizeof name, from, i);
         const struct stat_traits *traits = stat_traits_of(name);
         const struct table_cell *peak = traits->is_longest_frame ? stat_longest_frame(&snapshot->tables) : NULL;
-        const struct row row = {.name = name,
+        struct row row = {.name = name,
                                 .kind = ROW_TAG,
                                 .parent = NO_PARENT,
                                 .bytes = value_of(cell),
@@ -149,7 +198,10 @@ static void add_table_row(struct capture_summary_group *group, const struct tabl
                                 .allocated = UNAVAILABLE,
                                 .blocks = UNAVAILABLE,
                                 .estimate = cell->state == TABLE_ESTIMATE};
-        struct capture_summary_row *kept = take_row(group, &row, false, snapshot->time);
+        struct capture_summary_row *kept = next_row(group, &row, false);
+        if (summary->begins_late)
+            leave_out_earlier_time(&kept->trace, &row, summary->snapshot_count == 1, traits->class == ROWS_HITCHES);
+        take_values(kept, &row, snapshot->time);
         if (row.bytes == kept->peak)
             kept->peak_is_estimate = row.estimate;
         kept->estimate = kept->peak_is_estimate;
@@ -173,8 +225,9 @@ static void begin_frames(struct capture_summary_group *group, int64_t time)
     }
 }
 
-static void add_tables(struct capture_summary_group *group, const struct snapshot *snapshot)
+static void add_tables(struct capture_summary *summary, const struct snapshot *snapshot)
 {
+    struct capture_summary_group *group = &summary->groups[CAPTURE_SUMMARY_STATS];
     const struct tables *tables = &snapshot->tables;
     size_t cells = 0;
     for (size_t i = 0; i < tables->count; i++)
@@ -184,7 +237,7 @@ static void add_tables(struct capture_summary_group *group, const struct snapsho
     begin_snapshot(group, cells);
     for (size_t i = 0; i < tables->count; i++)
         for (size_t row = 0; row < tables->items[i]->row_count; row++)
-            add_table_row(group, tables->items[i]->rows[row], snapshot);
+            add_table_row(summary, tables->items[i]->rows[row], snapshot);
     group->snapshot_count++;
 }
 
@@ -199,6 +252,20 @@ static void note_reserved(struct capture_summary *summary, const struct snapshot
         summary->reserved_when_measured = mappings->reserved;
 }
 
+static void note_image(struct capture_summary *summary, const struct snapshot *snapshot)
+{
+    const struct capture_summary_row *heap = capture_summary_builtin(summary, GROUP_DEFAULT, BUILTIN_HEAP);
+    if (summary->begins_late && summary->snapshot_count == 1) {
+        const struct row *first = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+        summary->heap_before_range = first && first->peak != UNAVAILABLE ? first->peak : NO_CEILING;
+    }
+    if (heap && snapshot->started != summary->started && !summary->has_bounds)
+        summary->earlier_heap = bounded(heap->peak);
+    const struct group *functions = &snapshot->groups[GROUP_FUNCTIONS];
+    summary->has_bounds = functions->count > 0 && functions->rows[0].peak_bound != UNAVAILABLE;
+    summary->started = snapshot->started;
+}
+
 void capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot)
 {
     if (summary->snapshot_count++ == 0)
@@ -209,6 +276,7 @@ void capture_summary_add(struct capture_summary *summary, const struct snapshot 
     summary->peaks_sampled = snapshot->peaks_sampled;
     summary->longest_lost_frame = stat_longest_lost_frame(&snapshot->tables);
     note_reserved(summary, snapshot);
+    note_image(summary, snapshot);
     summary->gaps |= snapshot->gaps;
     omissions_add(&summary->omissions, &snapshot->omissions);
     if (summary->gaps != 0)
@@ -216,9 +284,64 @@ void capture_summary_add(struct capture_summary *summary, const struct snapshot 
     snprintf(summary->program, sizeof summary->program, "%s", snapshot->program);
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         if (snapshot->groups[id].on)
-            add_group(&summary->groups[id], snapshot, id);
+            add_group(summary, snapshot, id);
     if (snapshot->tables.count > 0)
-        add_tables(&summary->groups[CAPTURE_SUMMARY_STATS], snapshot);
+        add_tables(summary, snapshot);
+}
+
+typedef void row_amendment(struct capture_summary *summary, struct capture_summary_row *kept, const struct row *row,
+                           int64_t time);
+
+static void amend_heap_rows(struct capture_summary *summary, const struct snapshot *snapshot, row_amendment *amend)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT && snapshot->started == summary->started; id++) {
+        const struct group *from = &snapshot->groups[id];
+        for (size_t i = 0, index; i < from->count; i++)
+            if ((gap_class_of(id, &from->rows[i]) & ROWS_OF_HEAP) &&
+                name_map_get(&summary->groups[id].names, from->rows[i].name, &index))
+                amend(summary, &summary->groups[id].rows[index], &from->rows[i], snapshot->time);
+    }
+}
+
+static void raise_peak(struct capture_summary *summary, struct capture_summary_row *kept, const struct row *row,
+                       int64_t time)
+{
+    (void)summary;
+    if (row->bytes <= kept->peak)
+        return;
+    kept->peak = row->bytes;
+    kept->peak_time = time;
+    kept->estimate |= kept->peak_is_estimate = row->estimate;
+}
+
+static void lower_bound(struct capture_summary *summary, struct capture_summary_row *kept, const struct row *row,
+                        int64_t time)
+{
+    (void)time;
+    int64_t bound = summary->begins_late ? range_trace_bound_by_end(&kept->trace, row) : NO_CEILING;
+    if (row->peak_bound != UNAVAILABLE)
+        bound = smaller(bound, row->peak_bound);
+    if (kept->peak_bound != UNAVAILABLE)
+        kept->peak_bound = smaller(kept->peak_bound, bound);
+    else if (row->peak_bound != UNAVAILABLE)
+        kept->peak_bound = bound;
+    kept->sampled &= !capture_summary_bound_is_tight(kept);
+}
+
+void capture_summary_raise_peaks(struct capture_summary *summary, const struct snapshot *peak)
+{
+    if (peak->time >= summary->begin && peak->time <= summary->end)
+        amend_heap_rows(summary, peak, raise_peak);
+}
+
+void capture_summary_lower_bounds(struct capture_summary *summary, const struct snapshot *end)
+{
+    amend_heap_rows(summary, end, lower_bound);
+}
+
+bool capture_summary_bound_is_tight(const struct capture_summary_row *row)
+{
+    return row->peak_bound != UNAVAILABLE && row->peak_bound <= bounded(row->peak) + HEAP_SLACK;
 }
 
 void capture_summary_free(struct capture_summary *summary)

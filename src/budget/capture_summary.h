@@ -5,6 +5,7 @@
 
 #include "base/name_map.h"
 #include "base/text.h"
+#include "budget/range_peaks.h"
 #include "snapshot/format.h"
 #include "snapshot/gap.h"
 
@@ -14,9 +15,11 @@ struct capture_summary_row {
     int64_t first; /* the earliest that was measured; 0 for a row that appeared after its group did */
     int64_t last;  /* in the group's last snapshot; for a row that had gone by then, 0 or UNAVAILABLE */
     int64_t peak;
+    int64_t peak_bound; /* the true peak is no higher; or UNAVAILABLE, where only a proven spike puts it in doubt */
     int64_t peak_time; /* of the first snapshot that knew of the peak, which may itself lie between two snapshots */
     int64_t last_blocks;
     int64_t allocated; /* the highest estimate of the bytes that were ever allocated */
+    struct range_trace trace;
     uint32_t parent;   /* the index of an earlier row, or NO_PARENT */
     enum row_kind kind;
     enum builtin_row builtin;
@@ -48,6 +51,7 @@ struct capture_summary_group {
 enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_GROUPS };
 
 struct capture_summary {
+    bool begins_late; /* set it first, for a range that leaves out the program's start: see budget/range_peaks.h */
     struct capture_summary_group groups[CAPTURE_SUMMARY_GROUPS];
     size_t snapshot_count;
     int64_t begin, end; /* the times of the first and the last */
@@ -55,16 +59,30 @@ struct capture_summary {
     struct gap_evidence evidence;
     struct omissions omissions;
 
+    /* Rows of the heap in an earlier program image, whose last snapshot had no bounds, may have been this high. */
+    int64_t earlier_heap;
+    int64_t heap_before_range; /* its peak until then */
+
     int64_t reserved, reserved_when_measured; /* by the program's mappings: see budget/upper_bound.h */
 
     /* As of the last snapshot. */
     bool killed, peaks_sampled;
+    bool has_bounds; /* for its functions */
+    int64_t started;
     int64_t longest_lost_frame; /* see stat_longest_lost_frame */
     int32_t pid;
     char program[256];
 };
 
 void capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot);
+
+/* For a part of a target, after its snapshots. The instant of the heap's peak may raise the peaks, if it lies within
+ * the part, and the target's last snapshot may lower their bounds. */
+void capture_summary_raise_peaks(struct capture_summary *summary, const struct snapshot *peak);
+void capture_summary_lower_bounds(struct capture_summary *summary, const struct snapshot *end);
+
+/* Whether the bound proves the peak, as exactly as the host counts any. */
+bool capture_summary_bound_is_tight(const struct capture_summary_row *row);
 
 /* Leaves it empty. */
 void capture_summary_free(struct capture_summary *summary);

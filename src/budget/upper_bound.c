@@ -3,8 +3,15 @@
 #include "base/bounds.h"
 #include "snapshot/stat_traits.h"
 
-/* A row that allocates 1/SAMPLED_SHARE of a spike is almost sure to have its stack sampled. */
-enum { SAMPLED_SHARE = 64 };
+static const struct gap_cause shared_peak = {
+    .name = "SharedPeak",
+    .text = "this row has no peak of its own, as it sums several functions or shares a wrapper with others",
+    .remedy = "budget its library or Heap, or give that code a scope of its own and budget the tag"};
+
+static const struct gap_cause earlier_peak = {
+    .name = "EarlierPeak",
+    .text = "memory came and went between two samples of the range, and an earlier peak hides how much",
+    .remedy = "begin the range at the start, or give that part of the program a tag of its own"};
 
 static int64_t peak_of(const struct capture_summary *summary, size_t group, enum builtin_row id)
 {
@@ -19,10 +26,17 @@ int64_t upper_bound_rss_mark(const struct capture_summary *summary)
 
 int64_t upper_bound_whole(const struct capture_summary *summary, enum row_class class)
 {
-    if (class & ROWS_RESIDENT)
-        return upper_bound_rss_mark(summary);
-    return (class & ROWS_OF_HEAP) && !summary->peaks_sampled ? peak_of(summary, GROUP_DEFAULT, BUILTIN_HEAP)
-                                                             : UNAVAILABLE;
+    const struct capture_summary_row *whole = class & ROWS_RESIDENT
+                                                  ? capture_summary_builtin(summary, GROUP_PLATFORM, BUILTIN_WORKING_SET)
+                                                  : capture_summary_builtin(summary, GROUP_DEFAULT, BUILTIN_HEAP);
+    return whole && (class & ROWS_WITHIN_RSS) && !summary->peaks_sampled ? larger(whole->peak, whole->peak_bound)
+                                                                         : UNAVAILABLE;
+}
+
+bool upper_bound_rss_is_sampled(const struct capture_summary *summary)
+{
+    return upper_bound_rss_mark(summary) == UNAVAILABLE ||
+           upper_bound_whole(summary, ROWS_RSS) > upper_bound_rss_mark(summary);
 }
 
 enum row_class upper_bound_class_of(size_t group, const struct capture_summary_row *row)
@@ -70,9 +84,29 @@ static struct gap heap_spike(const struct capture_summary *summary, size_t group
     const int64_t missed = heap - summary->groups[row->derived ? GROUP_MODULES : group].highest_sum;
     if (missed <= HEAP_SLACK)
         return (struct gap){0};
-    /* No row has held more than it ever allocated. That is an estimate, so it gets a wide margin. */
-    const int64_t most = row->allocated == UNAVAILABLE ? missed : 2 * bounded(row->allocated) + missed / SAMPLED_SHARE;
+    const int64_t most = row->allocated == UNAVAILABLE ? missed : gap_most_allocated(bounded(row->allocated), missed);
     return spike(GAP_HEAP_SPIKE, row->peak, smaller(missed, most), heap);
+}
+
+static struct gap up_to_bound(const struct capture_summary *summary, const struct capture_summary_row *row,
+                              enum row_class class)
+{
+    const int64_t whole = upper_bound_whole(summary, class);
+    const int64_t ceiling =
+        smaller(larger(row->peak_bound, summary->earlier_heap), whole == UNAVAILABLE ? NO_CEILING : whole);
+    if (ceiling <= bounded(row->peak) + HEAP_SLACK)
+        return (struct gap){0};
+    return (struct gap){summary->begins_late ? &earlier_peak : &shared_peak, ceiling};
+}
+
+/* Where an earlier peak hides the kernel's mark, what the heap may have held unseen is the only sign of a spike. */
+static struct gap hidden_resident_spike(const struct capture_summary *summary, const struct capture_summary_row *row)
+{
+    const struct capture_summary_row *heap = capture_summary_builtin(summary, GROUP_DEFAULT, BUILTIN_HEAP);
+    const int64_t missed = heap ? bounded(larger(heap->peak, heap->peak_bound)) - heap->trace.highest : 0;
+    if (missed <= RSS_SLACK || row->peak == UNAVAILABLE)
+        return (struct gap){0};
+    return (struct gap){&earlier_peak, smaller(bounded(row->peak) + missed, upper_bound_whole(summary, ROWS_RSS))};
 }
 
 int64_t upper_bound_growth_before_kill(const struct capture_summary *summary)
@@ -112,8 +146,16 @@ struct gap upper_bound_by_spikes(const struct capture_summary *summary, size_t g
                                  const struct capture_summary_row *row)
 {
     const enum row_class class = upper_bound_class_of(group, row);
-    if (class & ROWS_RESIDENT)
-        return resident_spike(summary, (enum group_id)group, row, class);
+    if (class & ROWS_RESIDENT) {
+        const struct gap seen = resident_spike(summary, (enum group_id)group, row, class);
+        const struct gap hidden = summary->begins_late && upper_bound_rss_mark(summary) != UNAVAILABLE &&
+                                          upper_bound_rss_is_sampled(summary)
+                                      ? hidden_resident_spike(summary, row)
+                                      : (struct gap){0};
+        return hidden.ceiling > seen.ceiling ? hidden : seen;
+    }
+    if (row->peak_bound != UNAVAILABLE)
+        return up_to_bound(summary, row, class);
     return (class & (ROWS_ORIGINS | ROWS_RULED)) ? heap_spike(summary, group, row) : (struct gap){0};
 }
 

@@ -1,6 +1,7 @@
 /* How high a row's true peak can have been, by all that a capture shows. Safe on any thread.
  *
- * A sampled row is in doubt only if a spike is proved: the heap's true peak, or the kernel's high-water mark of RSS,
+ * A library, a function or a ruled tag has a bound from the host's gauges (attribution/true_peaks.h). Any other
+ * sampled row is in doubt only if a spike is proved: the heap's true peak, or the kernel's high-water mark of RSS,
  * lies above every sample. The row may then have had all of the difference. */
 #ifndef BUDGET_UPPER_BOUND_H
 #define BUDGET_UPPER_BOUND_H
@@ -13,6 +14,9 @@ enum { HEAP_SLACK = WIRE_PENDING_LIMIT, RSS_SLACK = 1 << 20 };
 
 /* The kernel's high-water mark of RSS, or UNAVAILABLE. */
 int64_t upper_bound_rss_mark(const struct capture_summary *summary);
+
+/* Whether there is no such mark, or only one from before a range. */
+bool upper_bound_rss_is_sampled(const struct capture_summary *summary);
 
 /* A killed process leaves no last mark. This is how far its heap's peak lies above what was measured of it, and what it
  * has mapped since, as far as the kernel's peak allows; else 0. */

@@ -12,7 +12,7 @@ enum { NOT_GIVEN = -1 };
 struct arguments {
     bool help, headless, json, platform, blocks;
     const char *output, *csv, *save, *process, *log, *tag, *stacks;
-    bool all, peaks;
+    bool all, peaks, no_growth;
     const char *baseline, *tolerance, *junit, *group;
     struct budgets budgets;
     struct read_options *read_options; /* NULL if none was given */

@@ -12,14 +12,14 @@ enum { MOST_UNJUDGED = 10 };
 
 bool budget_gate_is_wanted(const struct arguments *arguments)
 {
-    return arguments->budgets.count > 0 || arguments->baseline;
+    return arguments->budgets.count > 0 || arguments->baseline || arguments->no_growth;
 }
 
 static bool check_usage(const struct arguments *arguments, struct error *error)
 {
     const struct budgets *budgets = &arguments->budgets;
     if (arguments->junit && !budget_gate_is_wanted(arguments))
-        return error_set(error, "--junit reports on limits; add --budget, --budgets or --baseline");
+        return error_set(error, "--junit reports on limits; add --budget, --budgets, --baseline or --no-growth");
     if (arguments->baseline)
         return true;
     for (const struct budget *budget = budgets->items; budget < budgets->items + budgets->count; budget++)
@@ -40,7 +40,7 @@ static void warn_of_low_baseline(const struct capture_summary *baseline, const c
 
 static bool load_baseline(struct budget_gate *gate, const struct arguments *arguments, struct error *error)
 {
-    struct summarizer summarizer = {.name = arguments->baseline, .until = INT64_MAX};
+    struct summarizer summarizer = {.name = arguments->baseline};
     struct source *source = arguments_open(arguments, arguments->baseline, error);
     const bool done = source && summarizer_read(&summarizer, source, error);
     if (done) {
@@ -57,7 +57,8 @@ static bool load_baseline(struct budget_gate *gate, const struct arguments *argu
 bool budget_gate_open(struct budget_gate *gate, const struct arguments *arguments, struct error *error)
 {
     const char *tolerance = arguments->tolerance ? arguments->tolerance : DEFAULT_TOLERANCE;
-    *gate = (struct budget_gate){.limits.budgets = &arguments->budgets, .junit = arguments->junit};
+    *gate = (struct budget_gate){
+        .limits.budgets = &arguments->budgets, .no_growth = arguments->no_growth, .junit = arguments->junit};
     return check_usage(arguments, error) && tolerance_parse(tolerance, &gate->limits.tolerance, error) &&
            (!arguments->baseline || load_baseline(gate, arguments, error));
 }
@@ -132,7 +133,8 @@ static bool is_listed(const struct budget_check *check, bool all)
 {
     if (check->status == BUDGET_STATUS_UNMEASURED)
         return all && check->group == CAPTURE_SUMMARY_STATS;
-    return check->status == BUDGET_STATUS_OVER || (all && check->status == BUDGET_STATUS_WITHIN);
+    return check->status == BUDGET_STATUS_OVER ||
+           ((all || check->growth.too_brief) && check->status == BUDGET_STATUS_WITHIN);
 }
 
 static void tell_unjudged(const struct budget_result *result, bool all)

@@ -30,7 +30,7 @@ static bool are_different_files(const char *path, const char *other)
 bool moment_read(struct named_moment *moment, const char *word, const char *previous, const struct arguments *arguments,
                  struct error *error)
 {
-    *moment = (struct named_moment){.summarizer = {.name = moment->target, .until = INT64_MAX}};
+    *moment = (struct named_moment){.summarizer = {.name = moment->target}};
     char operand[2 * PATH_MAX];
     snprintf(operand, sizeof operand, "%s%s", previous && target_length(word) == 0 ? previous : "", word);
     snprintf(moment->target, sizeof moment->target, "%.*s", (int)target_length(operand), operand);

@@ -3,12 +3,14 @@
 #define CLI_SUMMARIZER_H
 
 #include "budget/capture_summary.h"
+#include "cli/growth_gate.h"
 #include "source/source.h"
 
-/* Zero it, and set the first two fields. */
+/* Zero it, and set the name. */
 struct summarizer {
     const char *name; /* of the target, for messages */
-    int64_t until;    /* the first snapshot at this time or later is the last to be read; INT64_MAX for all */
+
+    struct growth_gate *growth; /* sees each snapshot too; or NULL */
 
     struct capture_summary summary;
     struct snapshot snapshot; /* the last that was read */

@@ -73,7 +73,7 @@ static struct text name_case(const struct budget_check *check, struct name_map *
 
 static void put_check(struct buffer *out, const struct budget_check *check, struct name_map *used)
 {
-    struct test_case test = {.class = check->by_baseline ? "baseline" : "budget",
+    struct test_case test = {.class = budget_check_kind(check),
                              .status = check->status,
                              .name = name_case(check, used),
                              .text = budget_check_text(check),
@@ -108,10 +108,10 @@ void junit_report(struct buffer *out, const struct budget_result *result, const 
                                        .text = text_format("%s", trouble)};
         put_case(out, &test);
     }
-    struct name_map used[2] = {0};
+    struct name_map used[3] = {0};
     for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++)
-        put_check(out, check, &used[check->by_baseline]);
-    name_map_free(&used[false]);
-    name_map_free(&used[true]);
+        put_check(out, check, &used[check->is_growth ? 2 : check->by_baseline]);
+    for (size_t kind = 0; kind < sizeof used / sizeof *used; kind++)
+        name_map_free(&used[kind]);
     buffer_add_text(out, "  </testsuite>\n</testsuites>\n");
 }

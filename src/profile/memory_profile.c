@@ -74,10 +74,9 @@ static void add_usage(struct builder *builder, const char *tag, const struct fun
     struct profile_sample sample = {.label = tag,
                                     .depth = intern_stack(builder, usage->stack, frames),
                                     .error = usage->error,
-                                    .estimate = usage->estimate};
-    if (sample.depth > 0)
-        sample.stackless = usage->stackless;
-    else /* This name has a suffix that says why there is no stack. */
+                                    .estimate = usage->estimate,
+                                    .stackless = usage->stackless};
+    if (sample.depth == 0)
         frames[sample.depth++] = intern_name(builder->profile, usage->function, usage->module);
     profile_add(builder->profile, sample, frames, (const int64_t[]){usage->bytes, usage->blocks, usage->reserved});
 }

@@ -26,20 +26,12 @@ static bool matches(const char *part, const char *name)
     return !*part || strncmp(part, name, CODE_ROW_PART_SIZE - 1) == 0;
 }
 
-/* A function also matches its (no stack) row. */
-static bool matches_function(const char *part, const struct function_usage *usage)
-{
-    const size_t length = strlen(part);
-    return matches(part, usage->function) ||
-           (strncmp(part, usage->function, length) == 0 && strcmp(usage->function + length, STACKLESS_SUFFIX) == 0);
-}
-
 bool call_subject_has(const struct call_subject *subject, const struct snapshot *snapshot,
                       const struct function_usage *usage)
 {
     const struct code_row *code_row = &subject->code_row;
     const char *tag = code_row_tag_of(snapshot, subject->group, usage);
-    if (!tag || !matches(code_row->module, usage->module) || !matches_function(code_row->function, usage))
+    if (!tag || !matches(code_row->module, usage->module) || !matches(code_row->function, usage->function))
         return false;
     const size_t length = strlen(code_row->tag);
     const bool with_children = subject->group != GROUP_SUMMARY && !*code_row->module;

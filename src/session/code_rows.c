@@ -13,12 +13,6 @@ bool code_row_is_code(const char *name)
     return strchr(name, *CODE_ROW_SEPARATOR) != NULL;
 }
 
-bool code_row_is_stackless(const char *name)
-{
-    const size_t whole = strlen(name), suffix = strlen(STACKLESS_SUFFIX);
-    return whole > suffix && strcmp(name + whole - suffix, STACKLESS_SUFFIX) == 0 && code_row_is_code(name);
-}
-
 static char *append_part(char *end, const char *separator, const char *part)
 {
     end = mempcpy(stpcpy(end, separator), part, strnlen(part, CODE_ROW_PART_SIZE - 1));
@@ -35,8 +29,7 @@ void code_row_join(char name[CODE_ROW_NAME_SIZE], const char *tag, const char *m
 
 void code_row_split(const char *name, struct code_row *code_row)
 {
-    code_row->stackless = code_row_is_stackless(name);
-    const char *end = name + strlen(name) - (code_row->stackless ? strlen(STACKLESS_SUFFIX) : 0);
+    const char *end = name + strlen(name);
     char *const parts[] = {code_row->tag, code_row->module, code_row->function};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         const char *separator = memchr(name, *CODE_ROW_SEPARATOR, (size_t)(end - name));

@@ -14,7 +14,6 @@ enum { CODE_ROW_PART_SIZE = 1100, CODE_ROW_NAME_SIZE = 3 * CODE_ROW_PART_SIZE };
 /* A row's name, taken apart. What the name lacks is "". */
 struct code_row {
     char tag[CODE_ROW_PART_SIZE], module[CODE_ROW_PART_SIZE], function[CODE_ROW_PART_SIZE];
-    bool stackless;
 };
 
 /* Adds a row for each function usage to Default, Summary and Platform. For a source's snapshot, use session/overlay.h.
@@ -23,7 +22,6 @@ void code_rows_add(struct snapshot *snapshot);
 
 /* Whether the row is a library or a function. */
 bool code_row_is_code(const char *name);
-bool code_row_is_stackless(const char *name);
 
 /* `function` is NULL for a library. */
 void code_row_join(char name[CODE_ROW_NAME_SIZE], const char *tag, const char *module, const char *function);

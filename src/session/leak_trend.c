@@ -1,10 +1,6 @@
 #include "session/leak_trend.h"
 
-#include "base/clock.h"
-
 #include <assert.h>
-
-#define SHORTEST_WINDOW (2500 * MILLISECOND)
 
 /* Each rise must be at least this share of the mean rise. */
 #define LEAST_SHARE 0.25
@@ -14,7 +10,7 @@ enum { TOOTH_RISES = 3 };
 
 static int64_t window_length(size_t scale)
 {
-    return SHORTEST_WINDOW << 2 * scale;
+    return LEAK_TREND_WINDOW << 2 * scale;
 }
 
 /* fmax is a call, and this runs for every row of every snapshot of a file. */
@@ -143,7 +139,7 @@ void leak_trend_add(struct leak_trend *trend, int64_t time, double value, double
         for (size_t i = 0; i < LEAK_TREND_SCALES; i++)
             open_window(&trend->scales[i], 0, value);
     }
-    const int64_t window = (time - trend->began) / SHORTEST_WINDOW;
+    const int64_t window = (time - trend->began) / LEAK_TREND_WINDOW;
     if (is_too_fine(finest, window, trend->latest)) {
         merge_into_coarser(finest);
         close_level_pair(finest);

@@ -7,12 +7,18 @@
 #ifndef SESSION_LEAK_TREND_H
 #define SESSION_LEAK_TREND_H
 
+#include "base/clock.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Windows last from 2.5 s to 43 minutes, so growth shows after half a minute at best, and daily growth shows too. */
 enum { LEAK_TREND_SCALES = 6, LEAK_TREND_RISES = 12, LEAK_TREND_RING = 16 };
+
+/* The finest scale's window, and the least time in which growth can show. */
+#define LEAK_TREND_WINDOW (2500 * MILLISECOND)
+#define LEAK_TREND_SHORTEST ((LEAK_TREND_RISES + 1) * LEAK_TREND_WINDOW)
 
 struct leak_trend_scale {
     int64_t window;     /* the number of the open window */

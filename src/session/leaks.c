@@ -1,5 +1,6 @@
 #include "session/leaks.h"
 
+#include "attribution/function_sets.h"
 #include "base/clock.h"
 #include "base/xalloc.h"
 #include "session/leak_trend.h"
@@ -23,22 +24,18 @@ enum { LEAST_SIZE = 8 << 10 };
 #define STILL_TIME (60 * SECOND)
 
 /* A key is a letter for the group and then a row's name. A tag's name and one separator is the key of the sum of its
- * (no stack) rows. */
+ * (callers unknown) rows. */
 enum { KEY_SIZE = CODE_ROW_NAME_SIZE + 2 };
 
 struct leak_candidate {
     const char *key; /* the index's copy */
     int64_t changed;
-    bool estimate;
-    bool split; /* a function whose tag has (no stack) rows, so that this is only a part of it */
     struct leak_trend trend;
 };
 
 /* What one snapshot says of one row. */
 struct row_growth {
-    double bytes, uncertainty; /* for a (no stack) row, `bytes` includes its partner's */
-    double stackless;          /* the sum of a tag's (no stack) rows */
-    size_t partner;            /* for a (no stack) row, the same function's exact row; or 0 */
+    double unsampled; /* the sum of a tag's (callers unknown) rows */
     double rate;               /* in bytes a second; 0 unless it keeps rising */
     double explained;          /* the rates of the reported rows under it */
     int64_t duration;
@@ -77,13 +74,6 @@ static struct leak_candidate *add_candidate(struct leaks *leaks, const char *key
     return &leaks->candidates[at];
 }
 
-static void copy_history(struct leak_candidate *to, const struct leak_candidate *from)
-{
-    const char *key = to->key;
-    *to = *from;
-    to->key = key;
-}
-
 static void prune(struct leaks *leaks)
 {
     struct name_map index = leaks->index;
@@ -93,9 +83,13 @@ static void prune(struct leaks *leaks)
     leaks->capacity = 0;
     leaks->pruned = leaks->newest;
     forget_memos(leaks);
-    for (size_t i = 0; i < index.count; i++)
-        if (leaks->newest - candidates[i].changed < STILL_TIME)
-            copy_history(add_candidate(leaks, candidates[i].key), &candidates[i]);
+    for (const struct leak_candidate *old = candidates; old < candidates + index.count; old++) {
+        if (leaks->newest - old->changed >= STILL_TIME)
+            continue;
+        struct leak_candidate *kept = add_candidate(leaks, old->key);
+        kept->changed = old->changed;
+        kept->trend = old->trend;
+    }
     name_map_free(&index);
     mem_free(candidates);
 }
@@ -156,54 +150,31 @@ static double uncertainty_of(const struct row *row)
     return row->error == UNAVAILABLE ? UNKNOWN_ERROR * (double)row->bytes : DEVIATIONS * (double)row->error;
 }
 
-/* When `stacks` splits a function in two, its history goes on as that of both rows together. */
-static void move_history_to_pair(struct leak_search *search, const char *stackless, const char *partner)
+static bool is_unsampled(const char *name)
 {
-    struct leak_candidate *whole = find_candidate(search, partner, "", false);
-    if (!whole || whole->split)
-        return;
-    const struct leak_candidate past = *whole;
-    *whole = (struct leak_candidate){.key = past.key, .split = true};
-    struct leak_candidate *pair = find_candidate(search, stackless, "", true);
-    if (pair)
-        copy_history(pair, &past);
+    const size_t whole = strlen(name), suffix = strlen(UNSAMPLED_SUFFIX);
+    return whole > suffix && strcmp(name + whole - suffix, UNSAMPLED_SUFFIX) == 0;
 }
 
-/* After `stacks`, churn moves a function's bytes from its (no stack) row to its exact row. So the (no stack) row is
- * judged by the sum of both, and the exact row against all that the tag's (no stack) rows have lost. */
-static void pair_stackless_rows(struct leak_search *search)
+static void sum_unsampled_rows(struct leak_search *search)
 {
-    const struct group *group = search->group;
-    struct name_map functions = {0};
-    for (size_t i = 0; i < group->count; i++)
-        if (tag_above(search, i) != NO_PARENT)
-            name_map_put(&functions, group->rows[i].name, i);
-
-    for (size_t i = 0; i < group->count; i++) {
-        const struct row *row = &group->rows[i];
-        struct row_growth *result = &search->results[i];
-        result->bytes = (double)row->bytes;
-        result->uncertainty = uncertainty_of(row);
-        if (row->bytes == UNAVAILABLE || tag_above(search, i) == NO_PARENT || !code_row_is_stackless(row->name))
-            continue;
-        char partner[CODE_ROW_NAME_SIZE];
-        snprintf(partner, sizeof partner, "%.*s", (int)(strlen(row->name) - strlen(STACKLESS_SUFFIX)), row->name);
-        move_history_to_pair(search, row->name, partner);
-        if (name_map_get(&functions, partner, &result->partner))
-            result->bytes += (double)larger(group->rows[result->partner].bytes, 0);
-        search->results[tag_above(search, i)].stackless += (double)row->bytes;
+    for (size_t i = 0; i < search->group->count; i++) {
+        const struct row *row = &search->group->rows[i];
+        const uint32_t tag = tag_above(search, i);
+        if (tag != NO_PARENT && is_unsampled(row->name))
+            search->results[tag].unsampled += (double)bounded(row->bytes);
     }
-    name_map_free(&functions);
 }
 
+/* After `stacks`, churn moves bytes from a wrapper's row to its callers', and that is no growth. */
 static bool is_handed_over(struct leak_search *search, size_t i, const struct growth *growth)
 {
     const uint32_t tag = tag_above(search, i);
-    if (tag == NO_PARENT || code_row_is_stackless(search->group->rows[i].name))
+    if (tag == NO_PARENT || is_unsampled(search->group->rows[i].name))
         return false;
-    const struct leak_candidate *stackless =
+    const struct leak_candidate *unsampled =
         find_candidate(search, search->group->rows[tag].name, CODE_ROW_SEPARATOR, false);
-    return stackless && leak_trend_fall(&stackless->trend, growth->scale) > growth->recent / 2;
+    return unsampled && leak_trend_fall(&unsampled->trend, growth->scale) > growth->recent / 2;
 }
 
 static bool is_external(const struct group *group, const struct row *row)
@@ -235,16 +206,13 @@ static inline struct leak_candidate *candidate_of_row(struct leak_search *search
 }
 
 /* NULL for a row that is not followed. */
-static inline struct leak_candidate *follow_row(struct leak_search *search, size_t i, double bytes, double uncertainty)
+static inline struct leak_candidate *follow_row(struct leak_search *search, size_t i)
 {
     const struct row *row = &search->group->rows[i];
-    struct leak_candidate *candidate = is_judged(search, row) ? candidate_of_row(search, i, bytes >= LEAST_SIZE) : NULL;
-    if (!candidate)
-        return NULL;
-    if (candidate->estimate != row->estimate && !code_row_is_stackless(row->name))
-        *candidate = (struct leak_candidate){.key = candidate->key, .estimate = row->estimate};
-    candidate->split = false;
-    follow(search, candidate, bytes, uncertainty);
+    struct leak_candidate *candidate =
+        is_judged(search, row) ? candidate_of_row(search, i, row->bytes >= LEAST_SIZE) : NULL;
+    if (candidate)
+        follow(search, candidate, (double)row->bytes, uncertainty_of(row));
     return candidate;
 }
 
@@ -254,15 +222,13 @@ static void judge(struct leak_search *search, size_t i)
     struct row_growth *result = &search->results[i];
     const bool has_code = search->has_code && !code_row_is_code(row->name);
     struct leak_candidate *candidate =
-        has_code ? find_candidate(search, row->name, CODE_ROW_SEPARATOR, result->stackless > 0) : NULL;
+        has_code ? find_candidate(search, row->name, CODE_ROW_SEPARATOR, result->unsampled > 0) : NULL;
     if (candidate)
-        follow(search, candidate, result->stackless, 0);
+        follow(search, candidate, result->unsampled, 0);
 
-    candidate = follow_row(search, i, result->bytes, result->uncertainty);
+    candidate = follow_row(search, i);
     if (!candidate)
         return;
-    const uint32_t tag = tag_above(search, i);
-    candidate->split = tag != NO_PARENT && search->results[tag].stackless > 0;
 
     struct growth growth;
     const bool exact = search->id == GROUP_DEFAULT && row->kind == ROW_TAG;
@@ -271,22 +237,6 @@ static void judge(struct leak_search *search, size_t i)
         !is_handed_over(search, i, &growth)) {
         result->rate = growth.bytes_per_second;
         result->duration = growth.duration;
-    }
-}
-
-/* A function is reported once: by its exact row if that grows or takes the new blocks, else by its (no stack) row. */
-static void report_functions_once(const struct leak_search *search, bool recording)
-{
-    for (struct row_growth *pair = search->results; pair < search->results + search->group->count; pair++) {
-        struct row_growth *exact = &search->results[pair->partner];
-        if (!pair->partner || (exact->rate == 0 && !recording))
-            continue;
-        if (exact->rate == 0) {
-            exact->uncertainty = pair->uncertainty;
-            exact->rate = pair->rate;
-        }
-        exact->duration = larger(exact->duration, pair->duration);
-        pair->rate = 0;
     }
 }
 
@@ -314,7 +264,7 @@ static void report(const struct leak_search *search, size_t i)
     memmove(&leaks->found[at + 1], &leaks->found[at], (leaks->count - 1 - at) * sizeof *leaks->found);
     leaks->found[at] = (struct leak){.group = search->id,
                                      .kind = row->kind,
-                                     .estimate = result->uncertainty > 0,
+                                     .estimate = uncertainty_of(row) > 0,
                                      .bytes_per_second = result->rate,
                                      .duration = result->duration};
     snprintf(leaks->found[at].name, sizeof leaks->found[at].name, "%s", row->name);
@@ -360,12 +310,11 @@ static void report_other_rows(const struct leak_search *search)
         report(search, total);
 }
 
-/* Without code rows there is nothing to pair. Nearly all of a file passes through here. */
+/* Without code rows there is nothing to sum. Nearly all of a file passes through here. */
 __attribute__((flatten)) static void follow_rows(struct leak_search search)
 {
-    const struct row *rows = search.group->rows;
     for (size_t i = 0, count = search.group->count; i < count; i++)
-        follow_row(&search, i, (double)rows[i].bytes, uncertainty_of(&rows[i]));
+        follow_row(&search, i);
 }
 
 static void search_group(struct leaks *leaks, const struct snapshot *snapshot, enum group_id id, bool judging)
@@ -382,11 +331,10 @@ static void search_group(struct leaks *leaks, const struct snapshot *snapshot, e
         return;
     }
     search.results = xalloc(search.group->count, sizeof *search.results);
-    pair_stackless_rows(&search);
+    sum_unsampled_rows(&search);
     for (size_t i = 0; i < search.group->count; i++)
         judge(&search, i);
     if (judging) {
-        report_functions_once(&search, *snapshot->stacks_tag != '\0');
         report_tags(&search);
         if (id == GROUP_DEFAULT)
             report_other_rows(&search);

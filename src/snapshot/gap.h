@@ -116,6 +116,13 @@ enum row_class gap_class_of(enum group_id group, const struct row *row);
 /* Of the causes in `gaps`, the one that could hide most from a row with that peak. */
 struct gap gap_widest(uint32_t gaps, enum row_class class, int64_t peak, const struct gap_evidence *evidence);
 
+/* The most that can have been allocated where samples say `estimate`, during a spike of that size. The margin is wide,
+ * and a row that allocates 1/64 of a spike is almost sure to have its stack sampled. */
+static inline int64_t gap_most_allocated(int64_t estimate, int64_t spike)
+{
+    return 2 * estimate + spike / 64;
+}
+
 /* Sets every row's gap, once the snapshot has all its rows. */
 void gaps_mark_rows(struct snapshot *snapshot);
 

@@ -1,5 +1,6 @@
 #include "source/range_source.h"
 
+#include "attribution/read_options.h"
 #include "base/xalloc.h"
 #include "frames/span_list.h"
 #include "source/source_ops.h"
@@ -69,6 +70,16 @@ static void close_range(struct source *source)
 const struct range *source_range(const struct source *source)
 {
     return source->ops->close == close_range ? &self_of(source)->shared->range : NULL;
+}
+
+struct source *range_source_whole(const struct source *source, struct error *error)
+{
+    struct source *whole = source_duplicate(whole_of(source), error);
+    if (whole) {
+        source_forget_code(whole);
+        whole->read_options = read_options_share(source->read_options);
+    }
+    return whole;
 }
 
 static bool read_now(struct source *source, struct raw_snapshot *raw, struct error *error)

@@ -24,6 +24,9 @@ struct range {
  * postponed. */
 struct source *range_source_open(struct source *whole, const struct range *range, struct snapshot *last);
 
+/* A new handle on the whole target of a range, with the range's read options. */
+struct source *range_source_whole(const struct source *source, struct error *error);
+
 /* NULL for a source that shows the whole of its target. */
 const struct range *source_range(const struct source *source);
 

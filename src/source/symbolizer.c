@@ -21,7 +21,7 @@ static struct attribution_input input_of(const struct source *source)
         .read_options = source->read_options, .code = source_code(source), .from_process = source_is_process(source)};
 }
 
-void source_finish(struct source *source, bool is_past, struct snapshot *snapshot)
+static void finish(struct source *source, bool is_past, struct snapshot *snapshot)
 {
     struct attribution *attribution = attribution_of(source);
     const struct snapshot *counted = &source->raw.counted;
@@ -33,6 +33,26 @@ void source_finish(struct source *source, bool is_past, struct snapshot *snapsho
     input.threads_pending =
         source->threads_image != 0 && source->threads_image != counted->started && counted->state == PROCESS_LIVE;
     attribution_finish(attribution, &input, &source->raw, snapshot);
+}
+
+/* A row that has no true peak was at least as high as at the heap's peak. If that cannot be read, its bounds hold. */
+static void raise_to_heaps_peak(struct source *source, struct snapshot *present)
+{
+    struct source *current = source_current(source);
+    struct error ignored;
+    if (!current->ops->read_peak || current->ops->read_peak(current, &source->raw, &ignored) != READ_OK)
+        return;
+    struct snapshot peak = {0};
+    finish(source, false, &peak);
+    snapshot_free(&peak);
+    peaks_recall(&source->attribution->peaks, present);
+}
+
+void source_finish(struct source *source, bool is_past, struct snapshot *snapshot)
+{
+    finish(source, is_past, snapshot);
+    if (!is_past && source->attribution->wants_peak)
+        raise_to_heaps_peak(source, snapshot);
 }
 
 void source_forget_code(struct source *source)

@@ -40,7 +40,7 @@ test_a_quarter_of_a_million_stacks_are_all_kept() {
     expect_equal "$(llmtop stacks a.llm | grep -c ';main;turn;.* 8$')" $((1 << 18)) "stacks"
 }
 
-test_blocks_from_before_and_after_the_stacks_stand_apart() {
+test_a_function_keeps_one_row_before_and_after_the_stacks() {
     start_shop
     tell_each medium small direct
     llmtop exec "$probe" 'stacks Untagged' >/dev/null
@@ -48,14 +48,16 @@ test_blocks_from_before_and_after_the_stacks_stand_apart() {
     for state in on off; do
         [ $state = on ] || llmtop exec "$probe" 'stacks off' >/dev/null
         look "$probe"
-        expect_exact .sets.Functions keep_medium 6000000
-        expect_estimate .sets.Functions 'keep_medium (no stack)' 6000000
-        expect_exact .sets.Functions 'keep_direct (no stack)' 500000
+        expect_estimate .sets.Functions keep_medium 12000000
+        expect_exact .sets.Functions keep_direct 500000
+        expect_no_match "$(functions)" 'no stack'
+        expect_match "$(llmtop stacks "$probe")" '^Untagged;_start;.*;keep_medium 6000000$'
+        expect_match "$(llmtop stacks "$probe")" 'no stack.* 500000$'
         expect_functions_add_up
     done
     tell_each direct
     look "$probe"
-    expect_exact .sets.Functions 'keep_direct (no stack)' 1000000
+    expect_exact .sets.Functions keep_direct 1000000
 }
 
 test_alloc_fn_looks_through_another_wrapper() {

@@ -175,7 +175,9 @@ test_a_csv_capture_is_judged_on_its_highest_row() {
 
 test_run_judges_tag_sets_too() {
     expect_status 124 llmtop run --headless --budget Modules:actor=1M -- actor "hold Audio $((2 * MIB))"
-    expect_said 'OVER  Modules:actor peaked at 2.00 MiB \(sampled\)'
+    expect_said 'OVER  Modules:actor peaked at 2.00 MiB, '
+    expect_status 124 llmtop run --headless --tagsets Threads --budget Threads:actor=1M -- actor "hold Audio $((2 * MIB))"
+    expect_said 'OVER  Threads:actor peaked at 2.00 MiB \(sampled\)'
 }
 
 test_the_console_shows_budgets_and_warns_of_a_breach() {

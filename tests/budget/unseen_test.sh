@@ -110,7 +110,7 @@ test_long_csv_is_judged_by_its_true_peaks() {
     expect_status 1 llmtop check long.csv --budget Heap=32M
     expect_status 1 llmtop check long.csv --budget platform:Total=32M
     expect_status 2 llmtop check long.csv --budget FMallocUnused=32M
-    expect_status 2 llmtop check long.csv --budget Modules:actor=32M
+    expect_status 1 llmtop check long.csv --budget Modules:actor=32M
     expect_status 0 llmtop check long.csv --budget Heap=100M --budget Total=100M
 
     printf 'function load_level = Loader\nfunction load_sound = Audio\n' >rules
@@ -226,10 +226,13 @@ test_a_spike_in_rss_could_have_been_in_any_resident_row() {
 }
 
 test_a_spike_in_the_heap_could_have_been_in_a_sampled_row() {
-    start_actor_with_missed_spike
-    expect_status 2 llmtop check "$probe" --budget Modules:actor=32M
+    LLM_OPTIONS='-LLM -LLMTAGSETS=Threads' start_probe actor "hold Audio $MIB" serve
+    tell_probe "spike Loader $((64 * MIB))"
+    expect_status 2 llmtop check "$probe" --budget 'Threads:*=32M'
     expect_said "not judged, because the heap's true peak fell between two samples"
-    expect_status 2 llmtop check "$probe" --budget 'Functions:*=32M'
+    expect_status 0 llmtop check "$probe" --budget 'Threads:*=66M'
+    expect_status 1 llmtop check "$probe" --budget Modules:actor=32M
+    expect_status 1 llmtop check "$probe" --budget 'Functions:*=32M'
     expect_status 0 llmtop check "$probe" --budget Modules:actor=66M
 }
 

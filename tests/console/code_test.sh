@@ -6,7 +6,7 @@ source "$SOURCE_DIR/tests/console/tmux.sh"
 
 # The library's first function, with a change in blocks of at least 100.
 audit_log_leads() {
-    screen | grep -A 1 -E '^  ▾.slow_leak' | grep -Eq '^ +!?audit_log +[0-9].* \+[0-9,]{3,}( |$)'
+    screen | grep -A 1 -E '^  ▾.slow_leak' | grep -Eq '^ +!?audit_log +~?[0-9].* ~?\+[0-9,]{3,}( |$)'
 }
 
 uptime_shown() {
@@ -48,7 +48,6 @@ test_a_small_leak_beside_a_churning_cache_is_found_and_named() {
     enter ':stacks Untagged'
     see 'stacks:Untagged'
     step_until shows '^ +cache_put +[12][0-9]\.'
-    step_until lacks 'cache_put \(no stack\)'
     press m
     enter ':sort blk'
     see 'mark:'
@@ -56,7 +55,7 @@ test_a_small_leak_beside_a_churning_cache_is_found_and_named() {
     wait_until audit_log_leads
 
     press g j j Enter
-    see '^▾ audit_log  slow_leak\.c:[0-9]+ |^▾ audit_log  +[0-9]'
+    see '^▾ audit_log  slow_leak\.c:[0-9]+ |^▾ audit_log  +~?[0-9]'
     see '^ ▾ serve '
     press q
 

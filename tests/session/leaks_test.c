@@ -134,21 +134,21 @@ static void hand_over(double time)
     const double earlier = 20 * MIB * exp(-fmax(time - MINUTE, 0) / 600);
     if (time >= MINUTE)
         add_function("cache", 20 * MIB - earlier, 0);
-    add_function(time < MINUTE ? "cache" : "cache (no stack)", earlier, earlier / 20);
+    add_function("cache", earlier, earlier / 20);
 }
 
 /* The same, where no sample has told whose the earlier blocks are. */
 static void blind_hand_over(double time)
 {
     add_function("cache", 20 * MIB * (1 - exp(-time / 600)), 0);
-    add_function("xmalloc (no stack)", 20 * MIB * exp(-time / 600), 0);
+    add_function("xmalloc (callers unknown)", 20 * MIB * exp(-time / 600), 0);
 }
 
 /* And back, after `stacks off`. */
 static void hand_back(double time)
 {
     add_function("cache", 20 * MIB * exp(-time / 600), 0);
-    add_function("cache (no stack)", 20 * MIB * (1 - exp(-time / 600)), 0);
+    add_function("cache", 20 * MIB * (1 - exp(-time / 600)), 0);
 }
 
 static series *const innocent[] = {fast_churn,      slow_churn, sawtooth,        single_step, quick_fill,
@@ -168,8 +168,8 @@ static void leak_beside_a_cache(double time)
     static double state;
     const double earlier = 20 * MIB * exp(-time / 0.5);
     add_function("cache", 20 * MIB - earlier + wander(&state, 100 * KIB, 1), 0);
-    add_function("cache (no stack)", earlier, earlier / 20);
-    add_function("audit_log (no stack)", 50 * KIB, 20 * KIB);
+    add_function("cache", earlier, earlier / 20);
+    add_function("audit_log", 50 * KIB, 20 * KIB);
     add_function("audit_log", 9600 * time, 0);
 }
 
@@ -177,7 +177,7 @@ static void leak_beside_a_cache(double time)
 static void leak_before_stacks(double time)
 {
     snapshot.stacks_tag = time < MINUTE ? "" : "Untagged";
-    add_function(time < MINUTE ? "audit_log" : "audit_log (no stack)", 9600 * fmin(time, MINUTE), KIB);
+    add_function("audit_log", 9600 * fmin(time, MINUTE), KIB);
     if (time >= MINUTE)
         add_function("audit_log", 9600 * (time - MINUTE), 0);
 }
@@ -190,7 +190,7 @@ START_TEST(a_flag_stays_on_its_function_when_stacks_begin)
         expect_only(IN_APP "audit_log", 9600, 0.01);
     }
     ck_assert_int_ge(leaks.found->duration, 170 * SECOND);
-    ck_assert(!leaks.found->estimate);
+    ck_assert(leaks.found->estimate); /* its earlier blocks still live */
 }
 END_TEST
 

@@ -132,6 +132,7 @@ static const struct option_spec options[] = {
      .help = "Record the first program of this name instead"},
     {.name = "log", .value = "FILE", OPTION_FIELD(OPTION_TEXT, log), .help = "Append the program's output to FILE"},
     BUDGET_GATE_JUNIT_OPTION,
+    BUDGET_GATE_GROWTH_OPTION,
     {0},
 };
 

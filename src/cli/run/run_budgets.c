@@ -4,12 +4,13 @@
 #include "budget/upper_bound.h"
 #include "snapshot/row_values.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool run_budgets_open(struct run_budgets *budgets, const struct arguments *arguments, struct error *error)
 {
     budgets->wanted = budget_gate_is_wanted(arguments);
-    budgets->needs_samples = arguments->read_options && arguments->read_options->rules.count > 0;
+    budgets->needs_samples = arguments->no_growth || (arguments->read_options && arguments->read_options->rules.count > 0);
     for (size_t i = 0; i < arguments->budgets.count; i++) {
         budgets->needs_samples |= arguments->budgets.items[i].group >= GROUP_THREADS;
         budgets->needs_frames |= arguments->budgets.items[i].group == CAPTURE_SUMMARY_STATS;
@@ -21,6 +22,9 @@ static void drop_image(struct run_budgets *budgets, struct checked_image *checke
 {
     source_close(checked->source);
     capture_summary_free(&checked->summary);
+    if (checked->growth)
+        growth_gate_free(checked->growth);
+    free(checked->growth);
     *checked = budgets->images[--budgets->count];
 }
 
@@ -47,28 +51,34 @@ static struct checked_image *checked_image_for(struct run_budgets *budgets, cons
     source_use_read_options(source, budgets->family->read_options);
     source_measure_in_background(source, budgets->family->in_background);
     budgets->images[budgets->count] =
-        (struct checked_image){.pid = image->own_pid, .started = image->started, .source = source};
+        (struct checked_image){.pid = image->own_pid, .started = image->started, .source = source, .growth = budgets->gate.no_growth ? xalloc(1, sizeof(struct growth_gate)) : NULL};
     return &budgets->images[budgets->count++];
 }
 
-static bool take_past(struct checked_image *checked, struct snapshot *snapshot, struct error *error)
+static bool take_past(struct checked_image *checked, bool with_stats, struct snapshot *snapshot, struct error *error)
 {
     enum read_result result;
-    while ((result = source_next_past(checked->source, snapshot, error)) == READ_OK)
-        capture_summary_add(&checked->summary, snapshot);
+    while ((result = source_next_past(checked->source, snapshot, error)) == READ_OK) {
+        if (with_stats)
+            capture_summary_add(&checked->summary, snapshot);
+        if (checked->growth)
+            growth_gate_see(checked->growth, snapshot, false);
+    }
     return result == READ_END;
 }
 
 /* The present holds every peak of memory that the segment keeps. Its stats reach back only to the sample before, so
- * the first sample needs the past. */
-static bool sample(const struct run_budgets *budgets, struct checked_image *checked, struct error *error)
+ * the first sample needs the past. So does growth, where samples lie far apart. */
+static bool sample(const struct run_budgets *budgets, struct checked_image *checked, bool last, struct error *error)
 {
     struct snapshot snapshot = {0};
     const bool wants_past = budgets->needs_frames && checked->summary.snapshot_count == 0;
-    const bool done = (!wants_past || take_past(checked, &snapshot, error)) &&
+    const bool done = (!(wants_past || checked->growth) || take_past(checked, wants_past, &snapshot, error)) &&
                       (budgets->needs_samples ? source_now : source_now_unnamed)(checked->source, &snapshot, error);
     if (done)
         capture_summary_add(&checked->summary, &snapshot);
+    if (done && checked->growth)
+        growth_gate_see(checked->growth, &snapshot, last);
     snapshot_free(&snapshot);
     return done;
 }
@@ -119,7 +129,9 @@ static void judge_member(void *context, const struct member *member)
     struct checked_image *checked = checked_image_for(budgets, &member->image, &error);
     if (checked)
         checked->summary.reserved_when_measured = member->settled_reserve;
-    const bool done = checked && sample(budgets, checked, &error);
+    const bool done = checked && sample(budgets, checked, true, &error);
+    if (done && checked->growth)
+        growth_gate_judge(checked->growth, &checked->summary, &budgets->gate.result);
     if (done && member->first && !member->image.replaced && budgets->first.snapshot_count == 0) {
         budgets->first = checked->summary;
         checked->summary = (struct capture_summary){0};
@@ -140,7 +152,7 @@ static void sample_member(void *context, const struct member *member)
     struct checked_image *checked =
         budgets->needs_samples ? checked_image_for(budgets, &member->image, &ignored) : NULL;
     if (checked)
-        sample(budgets, checked, &ignored);
+        sample(budgets, checked, false, &ignored);
 }
 
 void run_budgets_follow(struct run_budgets *budgets, struct family *family, struct deferred_errors *errors)

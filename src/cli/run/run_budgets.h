@@ -3,6 +3,7 @@
 #define CLI_RUN_RUN_BUDGETS_H
 
 #include "cli/budget_gate.h"
+#include "cli/growth_gate.h"
 #include "cli/run/deferred_errors.h"
 #include "cli/run/family/family.h"
 
@@ -33,6 +34,7 @@ struct run_budgets {
         int64_t started;
         struct source *source;
         struct capture_summary summary;
+        struct growth_gate *growth; /* NULL without --no-growth */
     } * images; /* the images that are being sampled */
     size_t count, capacity;
 };

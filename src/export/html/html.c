@@ -2,6 +2,7 @@
 
 #include "base/xalloc.h"
 #include "export/html/embedded.h"
+#include "budget/source_summary.h"
 #include "export/html/section.h"
 
 #include <stdlib.h>
@@ -69,6 +70,7 @@ static bool read_snapshots(struct report *report, const struct html_options *opt
     if (is_file && !source_now_unnamed(capture->source, &capture->snapshot, error))
         return false;
     capture->end = is_file ? capture->snapshot.time : UNAVAILABLE;
+    source_summary_begin(&capture->summary, capture->source);
     enum read_result result;
     while ((result = source_next_past(capture->source, &capture->snapshot, error)) == READ_OK) {
         see_snapshot(report);
@@ -78,7 +80,7 @@ static bool read_snapshots(struct report *report, const struct html_options *opt
     if (result != READ_END || !source_now(capture->source, &capture->snapshot, error))
         return false;
     see_snapshot(report);
-    return true;
+    return source_summary_finish(&capture->summary, capture->source, error);
 }
 
 static void write_sections(struct buffer *page, struct report *report)

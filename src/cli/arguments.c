@@ -114,6 +114,20 @@ struct source *arguments_open_target(const struct arguments *arguments, struct e
     return arguments_open(arguments, arguments->operands[0], error);
 }
 
+struct source *arguments_open_to_seek(const struct arguments *arguments, struct seek_target *place,
+                                      const struct seek_target **start, struct error *error)
+{
+    struct source *source = arguments_open_target(arguments, error);
+    const struct range *range = source ? source_range(source) : NULL;
+    *start = range && range->is_moment ? place : NULL;
+    if (!*start)
+        return source;
+    *place = range->reaches_end ? SEEK_TO_END : (struct seek_target){range->ends_at_peak, range->until};
+    struct source *whole = range_source_whole(source, error);
+    source_close(source);
+    return whole;
+}
+
 struct source *arguments_open_joined(const struct arguments *arguments, size_t index, struct error *error)
 {
     char **targets = arguments->operands;

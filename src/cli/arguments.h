@@ -5,12 +5,13 @@
 #include "attribution/read_options.h"
 #include "budget/budget.h"
 #include "export/capture.h"
+#include "session/seek_target.h"
 
 enum { NOT_GIVEN = -1 };
 
 /* An option means the same in every subcommand that takes it. Text that was not given is NULL. */
 struct arguments {
-    bool help, headless, json, platform, blocks;
+    bool help, headless, summary, no_summary, json, platform, blocks, calls;
     const char *output, *csv, *save, *process, *log, *tag, *stacks;
     bool all, peaks, no_growth;
     const char *baseline, *tolerance, *junit, *group;
@@ -101,6 +102,11 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
 
 /* The same for a subcommand that shows one moment, and so refuses a range. */
 struct source *arguments_open_moment(const struct arguments *arguments, const char *target, struct error *error);
+
+/* For the console, which can move on from a moment. With a WHEN the first operand is opened whole, and `*start` is
+ * `place`, set to that moment; otherwise it is NULL. */
+struct source *arguments_open_to_seek(const struct arguments *arguments, struct seek_target *place,
+                                      const struct seek_target **start, struct error *error);
 
 /* Opens the first operand. */
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
+#include "source/range_source.h"
 #include "source/source_demands.h"
 #include "source/source_loading.h"
 
@@ -38,9 +39,15 @@ static bool read_past(struct session *session, struct error *error)
     return result != READ_FAILED;
 }
 
+/* A range keeps the state that its process had at the time. */
+static bool follows_process(const struct session *session)
+{
+    return !session_is_recording(session) && !source_range(session->source);
+}
+
 static bool can_change(const struct session *session)
 {
-    return !session_is_recording(session) && (session->latest.state == PROCESS_LIVE || source_is_live(session->source));
+    return follows_process(session) && (session->latest.state == PROCESS_LIVE || source_is_live(session->source));
 }
 
 /* After a failure `latest` is as it was. After success its overlay has yet to be laid over it. */
@@ -229,7 +236,7 @@ bool session_is_recording(const struct session *session)
 
 bool session_is_live(const struct session *session)
 {
-    return !session_is_recording(session) && session->latest.state == PROCESS_LIVE;
+    return follows_process(session) && session->latest.state == PROCESS_LIVE;
 }
 
 bool session_has_ended(const struct session *session)

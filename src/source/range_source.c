@@ -90,13 +90,37 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
     return true;
 }
 
-static enum read_result read_whole_past(struct range_source *self, struct raw_snapshot *raw, struct error *error)
+/* For a snapshot that is about to be read from it. */
+static struct source *enter_past(struct range_source *self, struct error *error)
 {
     if (!self->past && !(self->past = source_duplicate(self->shared->whole, error)))
-        return READ_FAILED;
+        return NULL;
     struct source *past = source_current(self->past);
+    past->past_code = self->source.past_code;
     self->in_past = true;
-    return past->ops->read_past ? past->ops->read_past(past, raw, error) : READ_END;
+    return past;
+}
+
+static enum read_result read_whole_past(struct range_source *self, struct raw_snapshot *raw, struct error *error)
+{
+    struct source *past = enter_past(self, error);
+    return !past ? READ_FAILED : past->ops->read_past ? past->ops->read_past(past, raw, error) : READ_END;
+}
+
+/* Where the target's peak lies outside, the range's samples are searched. */
+static enum read_result read_peak(struct source *source, struct raw_snapshot *raw, struct error *error)
+{
+    const struct shared_range *shared = self_of(source)->shared;
+    if (shared->last.is_peak)
+        return read_now(source, raw, error) ? READ_OK : READ_FAILED;
+    struct source *past = enter_past(self_of(source), error);
+    if (!past)
+        return READ_FAILED;
+    const enum read_result result = past->ops->read_peak ? past->ops->read_peak(past, raw, error) : READ_END;
+    if (result != READ_OK)
+        return result;
+    raw->counted.state = shared->last.state;
+    return raw->counted.time >= shared->range.from && raw->counted.time <= shared->range.until ? READ_OK : READ_END;
 }
 
 /* The target's own past leaves out its end, though its last snapshot may have the same time. */
@@ -254,6 +278,7 @@ struct source *range_source_open(struct source *whole, const struct range *range
                                             .read_now = read_now,
                                             .process = source_is_process(whole) ? &process_ops : NULL,
                                             .read_past = read_past,
+                                            .read_peak = read_peak,
                                             .seek = source_can_seek(whole) ? seek : NULL,
                                             .marks = marks,
                                             .code = code,

@@ -16,6 +16,7 @@ struct range {
     int64_t from;      /* or RANGE_FROM_START */
     int64_t until;     /* the time of its last snapshot */
     bool is_moment;    /* the user named its end alone */
+    bool ends_at_peak; /* of the heap */
     bool reaches_end;  /* its last snapshot is the target's */
     struct text words; /* such as "at its peak" or "from 'menu' to its end"; empty for a moment that is a plain time */
 };

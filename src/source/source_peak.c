@@ -1,4 +1,5 @@
 #include "snapshot/gap.h"
+#include "source/range_source.h"
 #include "source/source_ops.h"
 
 static int64_t heap_of(const struct snapshot *snapshot)
@@ -6,10 +7,15 @@ static int64_t heap_of(const struct snapshot *snapshot)
     return snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
 }
 
-void source_warn_of_sampled_peak(struct snapshot *snapshot)
+static void warn_of_sample(struct snapshot *snapshot, const char *what)
 {
     snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
-    snapshot_warn(snapshot, "this file did not keep the instant of the heap's peak, so this is its highest sample");
+    snapshot_warn(snapshot, "this %s the instant of the heap's peak, so this is its highest sample", what);
+}
+
+void source_warn_of_sampled_peak(struct snapshot *snapshot)
+{
+    warn_of_sample(snapshot, "file did not keep");
 }
 
 void source_give_peak_the_end(struct snapshot *peak, const struct snapshot *last)
@@ -34,7 +40,10 @@ static enum read_result find_highest(struct source *source, const struct snapsho
         if (next.started == last->started && heap_of(&next) > heap_of(highest))
             snapshot_copy(highest, &next);
     snapshot_free(&next);
-    source_warn_of_sampled_peak(highest);
+    if (source_range(source))
+        warn_of_sample(highest, "range lacks");
+    else
+        source_warn_of_sampled_peak(highest);
     source_give_peak_the_end(highest, last);
     gaps_mark_rows(highest);
     return result == READ_END ? READ_OK : READ_FAILED;

@@ -239,6 +239,7 @@ static bool find_range(const struct timeline *line, const char *when, struct ran
 
     range->from = from.kind == MOMENT_START ? RANGE_FROM_START : from.time;
     range->until = last->time;
+    range->ends_at_peak = until.kind == MOMENT_PEAK;
     if (!range->is_moment)
         range->words = text_format("from %s to %s", from.words.text, until.words.text);
     else if (until.kind != MOMENT_TIME)

@@ -52,6 +52,17 @@ test_the_pids_of_tracked_processes() {
     completes 'llmtop clean ' 'llmtop clean '
 }
 
+test_the_moment_after_a_target() {
+    touch soak.llm
+    open_completing_shell
+    completes 'llmtop dump --json soak.llm@p' 'llmtop dump --json soak.llm@peak '
+    completes 'llmtop 4121@p' 'llmtop 4121@peak '
+    completes 'llmtop check soak.llm@menu..e' 'llmtop check soak.llm@menu..end '
+    completes 'llmtop diff soak.llm@start @p' 'llmtop diff soak.llm@start @peak '
+    completes 'llmtop exec soak.llm@peak fil' 'llmtop exec soak.llm@peak filter '
+    completes 'llmtop run --summ' 'llmtop run --summary '
+}
+
 test_the_commands_of_exec() {
     touch filter.txt
     open_completing_shell

@@ -3,10 +3,12 @@
 
 static int execute(const struct arguments *arguments, struct error *error)
 {
-    struct source *source = arguments_open_target(arguments, error);
+    struct seek_target place;
+    const struct seek_target *start = NULL;
+    struct source *source = arguments_open_to_seek(arguments, &place, &start, error);
     if (!source)
         return STATUS_BAD_INPUT;
-    const bool done = script_run(source, NULL, arguments->operands + 1, arguments->operand_count - 1, stdout, error);
+    const bool done = script_run(source, start, arguments->operands + 1, arguments->operand_count - 1, stdout, error);
     source_close(source);
     return status_of(done);
 }

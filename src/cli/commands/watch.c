@@ -5,11 +5,13 @@
 static int show(const struct arguments *arguments, const struct budget_limits *limits, struct error *error)
 {
     const char *target = arguments->operands[0];
-    struct source *source = target ? arguments_open_target(arguments, error) : NULL;
+    struct seek_target place;
+    const struct seek_target *start = NULL;
+    struct source *source = target ? arguments_open_to_seek(arguments, &place, &start, error) : NULL;
     if (target && !source)
         return STATUS_BAD_INPUT;
     if (term_check(error))
-        return status_of(term_run(source, NULL, arguments->read_options, limits, NULL, error));
+        return status_of(term_run(source, start, arguments->read_options, limits, NULL, error));
     source_close(source);
     return STATUS_BAD_INPUT;
 }

@@ -48,6 +48,10 @@ static void put_group(json_t *parent, const struct snapshot *snapshot, enum grou
         put_if_available(object, "blocks", row->blocks);
         put_if_available(object, "reserved", row->reserved);
         put_if_available(object, "allocated", row->allocated);
+        put_if_available(object, "allocations", row->allocations);
+        put_if_available(object, "resident", row->resident);
+        if (row->peak_bound > row->peak)
+            json_put(object, "peak_bound", json_integer(row->peak_bound));
         if (row->summary)
             json_put(object, "summary", json_text(row->summary));
         if (row->estimate)
@@ -64,11 +68,15 @@ static void put_process(json_t *root, const struct snapshot *snapshot)
     json_put(root, "state", json_string(process_state_name(snapshot->state)));
     if (snapshot->stopped)
         json_put(root, "stopped", json_true());
+    if (snapshot->is_peak)
+        json_put(root, "is_peak", json_true());
     json_put(root, "time", time_value(snapshot->time));
     json_put(root, "started", time_value(snapshot->started));
     json_put(root, "measured", time_value(snapshot->measured));
     json_put(root, "allocator", json_text(snapshot->allocator));
     json_put(root, "frames", json_integer_or_null(snapshot->frames));
+    if (snapshot->has_resident && snapshot->resident_error > 0)
+        json_put(root, "resident_error", json_integer(snapshot->resident_error));
     if (snapshot->peaks_sampled)
         json_put(root, "peaks_sampled", json_true());
     json_put(root, "stacks_tag", *snapshot->stacks_tag ? json_text(snapshot->stacks_tag) : json_null());

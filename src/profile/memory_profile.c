@@ -12,6 +12,8 @@
 static const struct profile_value_type types[] = {
     {MEMORY_BYTES, QUANTITY_BYTES}, {MEMORY_BLOCKS, QUANTITY_COUNT}, {MEMORY_RESERVED, QUANTITY_BYTES}};
 
+static const struct profile_value_type calls_type = {MEMORY_CALLS, QUANTITY_COUNT};
+
 static enum group_id tag_group(bool mappings)
 {
     return mappings ? GROUP_PLATFORM : GROUP_DEFAULT;
@@ -26,7 +28,7 @@ static const char *tag_of(const struct snapshot *snapshot, const struct function
 struct builder {
     struct profile *profile;
     struct source *source;
-    bool with_lines;
+    bool with_lines, of_calls;
     uint32_t *frame_of_site; /* one more than its index in the profile; 0 until the site is met */
     size_t site_capacity;
 };
@@ -78,24 +80,31 @@ static void add_usage(struct builder *builder, const char *tag, const struct fun
                                     .stackless = usage->stackless};
     if (sample.depth == 0)
         frames[sample.depth++] = intern_name(builder->profile, usage->function, usage->module);
-    profile_add(builder->profile, sample, frames, (const int64_t[]){usage->bytes, usage->blocks, usage->reserved});
+    const int64_t live[] = {usage->bytes, usage->blocks, usage->reserved};
+    profile_add(builder->profile, sample, frames, builder->of_calls ? &usage->allocations : live);
+}
+
+static void build(struct builder builder, const struct snapshot *snapshot, bool mappings, usage_filter *filter,
+                  const void *context)
+{
+    profile_free(builder.profile);
+    builder.profile->types = builder.of_calls ? &calls_type : types;
+    builder.profile->type_count = builder.of_calls ? 1 : COUNT_OF(types) - !mappings;
+    for (size_t i = 0; i < snapshot->function_usage_count; i++) {
+        const struct function_usage *usage = &snapshot->function_usages[i];
+        const char *tag = tag_of(snapshot, usage);
+        const bool counts = builder.of_calls ? usage->allocations > 0 : usage->bytes != 0 || usage->blocks != 0;
+        if (tag && usage->mapping == mappings && counts && filter(context, snapshot, usage))
+            add_usage(&builder, tag, usage);
+    }
+    free(builder.frame_of_site);
 }
 
 void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot,
                           bool mappings, bool with_lines, usage_filter *filter, const void *context)
 {
-    profile_free(profile);
-    profile->types = types;
-    profile->type_count = COUNT_OF(types) - !mappings;
-    struct builder builder = {.profile = profile, .source = source, .with_lines = with_lines};
-    for (size_t i = 0; i < snapshot->function_usage_count; i++) {
-        const struct function_usage *usage = &snapshot->function_usages[i];
-        const char *tag = tag_of(snapshot, usage);
-        const bool is_live = usage->bytes != 0 || usage->blocks != 0;
-        if (tag && usage->mapping == mappings && is_live && filter(context, snapshot, usage))
-            add_usage(&builder, tag, usage);
-    }
-    free(builder.frame_of_site);
+    build((struct builder){.profile = profile, .source = source, .with_lines = with_lines}, snapshot, mappings, filter,
+          context);
 }
 
 static bool check_request(const struct snapshot *snapshot, const struct memory_request *request, struct error *error)
@@ -104,7 +113,10 @@ static bool check_request(const struct snapshot *snapshot, const struct memory_r
         return error_set(error, "process %d is not tracked, so it has no stacks; start it with 'llmtop run -- PROGRAM'",
                          snapshot->pid);
     if (!snapshot->groups[GROUP_FUNCTIONS].on)
-        return error_set(error, "the target's last moment holds no stacks; record for longer, or give the process");
+        return error_set(
+            error, "that moment of the target holds no stacks; try another, record for longer, or give the process");
+    if (request->calls && !snapshot->has_allocations)
+        return error_set(error, "that moment of the target has no counts of calls; try its end, or leave out --calls");
     const struct row *row = request->tag ? snapshot_find(snapshot, tag_group(request->mappings), request->tag) : NULL;
     if (request->tag && (!row || row->kind != ROW_TAG))
         return error_set(error, "there is no %s tag '%s'; see the tags with: llmtop exec TARGET 'stat %s'",
@@ -127,6 +139,7 @@ bool memory_profile_request(struct profile *profile, struct source *source, cons
     profile_free(profile);
     if (!check_request(snapshot, request, error))
         return false;
-    memory_profile_build(profile, source, snapshot, request->mappings, false, is_under_tag, request->tag);
+    build((struct builder){.profile = profile, .source = source, .of_calls = request->calls}, snapshot,
+          request->mappings, is_under_tag, request->tag);
     return true;
 }

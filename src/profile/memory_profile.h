@@ -10,6 +10,7 @@
 #define MEMORY_BYTES "inuse_space"
 #define MEMORY_BLOCKS "inuse_objects"
 #define MEMORY_RESERVED "reserved_space" /* of mappings alone */
+#define MEMORY_CALLS "alloc_objects"     /* the only type of a profile of calls */
 
 typedef bool usage_filter(const void *context, const struct snapshot *snapshot, const struct function_usage *usage);
 
@@ -22,6 +23,7 @@ struct memory_request {
     const char *tag; /* only this tag and the tags under it; NULL for all */
     bool mappings;   /* in place of the heap */
     bool blocks;     /* are all that is wanted, so the bytes may be unavailable */
+    bool calls;      /* that have ever allocated, in place of what is live */
 };
 
 /* The same for what a user asks, without source lines. It fails, and leaves the profile empty, if the snapshot cannot

@@ -36,6 +36,15 @@ expect_the_story() {
     expect_equal "$(tags "$1@menu")" '1 6 0'
     expect_equal "$(tags "$1@end")" '1 6 1'
     expect_equal "$(tags "$1")" '1 6 1'
+    expect_equal "$(tags "$1@peak")" '1 2 0'
+    expect_equal "$(figure "$1@peak" '[.is_peak, .default.Burst.bytes] | tojson')" "[true,$((40 * MIB))]"
+    expect_equal "$(figure "$1" .is_peak)" null
+    expect_match "$(llmtop stacks "$1@peak")" "^Burst;.*hold $((40 * MIB))\$"
+    expect_match "$(llmtop exec "$1@peak" 'stat llmfull')" '^(▸|▾|>|v)? *Burst +40\.00'
+    expect_match "$(llmtop exec "$1@level..menu" 'stat llmfull' 'seek peak')" '^(▸|▾|>|v)? *Burst +40\.00'
+    expect_match "$(llmtop exec "$1@level" 'stat llmfull' 'seek end')" '^(▸|▾|>|v)? *Net +6\.00'
+    expect_match "$(llmtop diff "$1@level" @peak 2>/dev/null)" '^ +\+40\.00 MiB .* Burst$'
+    expect_equal "$(long_values "$1@peak" Burst)" 40
     expect_equal "$(figure "$1@level" '[.marks[].name] | join(" ")')" 'menu level'
 
     expect_match "$(llmtop exec "$1@level" 'stat llmfull')" '^(▸|>)? *Net .* 2\.00'
@@ -47,10 +56,13 @@ expect_the_story() {
 
     expect_status 0 llmtop record "$1@level..menu" -o part.llm
     expect_equal "$(tags part.llm@start), $(tags part.llm)" '1 2 0, 1 6 0'
+    expect_equal "$(figure part.llm@peak .default.Burst.bytes)" $((40 * MIB))
+    expect_status 0 llmtop record "$1@..level" -o early.llm
+    expect_equal "$(tags early.llm@peak), $(figure early.llm@peak '.default.Burst.bytes // 0')" '1 2 0, 0'
     expect_status 0 llmtop trace "$1@level..menu" -o part.json
     expect_equal "$(jq -r '[.traceEvents[] | select(.cat == "mark").name] | join(" ")' part.json)" 'level menu'
     expect_status 0 llmtop report "$1@..level" -o part.html
-    expect_equal "$(grep -c '"World"' part.html)" 0
+    if grep -q '"World"' part.html; then fail "the report has a tag from after its range"; fi
 }
 
 test_a_live_process_is_read_at_any_moment() {
@@ -84,6 +96,33 @@ test_a_name_that_the_program_or_the_user_gave_comes_first() {
     expect_equal "$(long_values a@peak.llm@a..b..b Audio), $(long_values a@peak.llm@peak..a..b Audio)" '2 3, 1 2'
     write_csv a@peak.llm@end
     expect_equal "$(tags a@peak.llm@end)" '2 0 0'
+}
+
+test_two_marks_are_compared_by_function_and_by_asset() {
+    local story=('mark menu' "asset rock $MIB" 'mark menu' "asset rock $MIB") target
+    start_job llmtop run --headless --tagsets Assets --interval 1000 --save a.llm -- actor 'await go' "${story[@]}"
+    wait_until holds a.llm '.state == "live"'
+    touch go
+    finish_job 0
+    { LLM_OPTIONS='-LLM -LLMTAGSETS=Assets' actor "${story[@]}" 'announce dead.pid' 'raise 9' || true; } 2>/dev/null
+    for target in a.llm "$(cat dead.pid)"; do
+        expect_match "$(llmtop diff "$target@menu#1" @menu#2 --group Functions)" '^ +\+1\.00 MiB .* hold$'
+        expect_match "$(llmtop diff "$target@menu#1" @menu#2 --group Assets)" '^ +\+1\.00 MiB .* rock$'
+    done
+}
+
+# The program's own malloc hides its heap at every moment, though only the last snapshot may say so.
+test_a_range_passes_no_budget_that_the_whole_could_not() {
+    local old=$SOURCE_DIR/tests/budget/own-malloc-v1.llm
+    expect_status 2 llmtop check "$old" --budget Heap=1K
+    expect_status 2 llmtop check "$old@start" --budget Heap=1K
+}
+
+test_a_trace_of_a_range_has_its_frames_and_misses_no_others() {
+    start_actor 'frames Audio 5' 'mark begin' 'frames Audio 3' 'mark end' 'frames Audio 7'
+    expect_status 0 llmtop trace "$probe@begin..end" -o part.json
+    expect_equal "$(jq -c '[.traceEvents[] | select(.cat == "frame").args.number]' part.json)" '[5,6,7]'
+    expect_equal "$(jq .otherData.missing_frames part.json)" 0
 }
 
 test_a_renamed_pair_takes_a_moment() {

@@ -15,13 +15,13 @@ static void print_cell(const char *text, bool estimate)
 }
 
 /* Names come last, since they have no bound. */
-static void print_change(const struct row_change *change, enum quantity quantity, bool of_peaks)
+static void print_change(const struct row_change *change, enum quantity quantity, bool is_brief)
 {
     const bool estimate = change->estimate && change->amount != UNAVAILABLE;
     print_cell(format_quantity_change(quantity, change->amount).text, estimate);
     print_cell(format_quantity(quantity, change->before).text, estimate);
     print_cell(format_quantity(quantity, change->after).text, estimate);
-    if (!of_peaks) {
+    if (!is_brief) {
         print_cell(format_quantity_change(quantity, change->peak).text, estimate);
         print_cell(change->blocks == UNAVAILABLE ? "" : format_size_change(change->blocks, UNIT_BYTES).text, false);
     }
@@ -30,11 +30,15 @@ static void print_change(const struct row_change *change, enum quantity quantity
 
 static void print_changes(const struct changes *changes, size_t group, const struct arguments *arguments)
 {
-    static const char *const titles[2][5] = {{"CHANGE", "A", "B", "+/-PEAK", "+/-BLOCKS"},
-                                             {"CHANGE", "PEAK A", "PEAK B"}};
+    static const char *const of_values[] = {"CHANGE", "A", "B", "+/-PEAK", "+/-BLOCKS", NULL},
+                             *const of_peaks[] = {"CHANGE", "PEAK A", "PEAK B", NULL},
+                             *const of_calls[] = {"CHANGE", "CALLS A", "CALLS B", NULL};
     putchar('\n');
-    for (size_t i = 0; i < 5 && titles[arguments->peaks][i]; i++)
-        print_cell(titles[arguments->peaks][i], false);
+    for (const char *const *title = arguments->calls   ? of_calls
+                                    : arguments->peaks ? of_peaks
+                                                       : of_values;
+         *title; title++)
+        print_cell(*title, false);
     printf("  %s\n", capture_summary_group_name(group));
 
     int64_t shown = 0, hidden = 0;
@@ -45,7 +49,8 @@ static void print_changes(const struct changes *changes, size_t group, const str
         }
         if (change->is_total && change > changes->items && !change[-1].is_total)
             putchar('\n');
-        print_change(change, change->quantity, arguments->peaks);
+        print_change(change, arguments->calls ? QUANTITY_COUNT : change->quantity,
+                     arguments->peaks || arguments->calls);
         shown++;
     }
     if (hidden > 0)
@@ -60,19 +65,19 @@ static bool choose_group(const char *name, size_t *group, struct error *error)
            error_set(error, "there is no group '%.60s'; choose from %s", name, capture_summary_group_list().text);
 }
 
-/* A sample from the ring has no tag sets, and the summary would give an older snapshot's values for them. */
+/* A snapshot may lack a tag set, and the summary would give an older snapshot's values for it. */
 static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
 {
     const struct summarizer *summarizer = &moment->summarizer;
+    const bool is_set = group >= GROUP_FIRST_SET && group != CAPTURE_SUMMARY_STATS;
     const bool on =
         group == CAPTURE_SUMMARY_STATS ? summarizer->snapshot.tables.count > 0 : summarizer->snapshot.groups[group].on;
-    if (summarizer->summary.groups[group].count > 0 && on)
+    if (on && (summarizer->summary.groups[group].count > 0 || is_set))
         return true;
     return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text,
                      capture_summary_group_name(group),
-                     group >= GROUP_FIRST_SET && group != CAPTURE_SUMMARY_STATS
-                         ? "marks and the start hold tags alone, so try a time, or --tagsets on 'llmtop run'"
-                         : "choose another with --group");
+                     is_set ? "try a later moment, or switch the set on with 'llmtop run --tagsets'"
+                            : "choose another with --group");
 }
 
 static bool require_two_moments(const struct named_moment *a, const struct named_moment *b, struct error *error)
@@ -111,8 +116,25 @@ static void tell_caveats(const struct named_moment *a, const struct named_moment
         message("who owns resident memory was not measured at both moments, so go by Total and the heap's tags");
 }
 
-static bool compare(const struct named_moment *a, const struct named_moment *b, size_t group,
-                    const struct arguments *arguments, struct error *error)
+/* Summarises the moment anew, with each row's calls in the place of its bytes. */
+static bool count_calls(struct named_moment *moment, size_t group, struct error *error)
+{
+    struct summarizer *summarizer = &moment->summarizer;
+    if (!summarizer->snapshot.has_allocations || group == CAPTURE_SUMMARY_STATS)
+        return error_set(error, "%.300s has no counts of calls in the group %s; leave out --calls", moment->title.text,
+                         capture_summary_group_name(group));
+    const struct group *rows = &summarizer->snapshot.groups[group];
+    for (struct row *row = rows->rows; row < rows->rows + rows->count; row++) {
+        row->bytes = row->allocations;
+        row->peak = row->blocks = UNAVAILABLE;
+    }
+    capture_summary_free(&summarizer->summary);
+    capture_summary_add(&summarizer->summary, &summarizer->snapshot);
+    return true;
+}
+
+static bool compare(struct named_moment *a, struct named_moment *b, size_t group, const struct arguments *arguments,
+                    struct error *error)
 {
     /* A Platform file may come without its Default. */
     if (!arguments->group && a->summarizer.summary.groups[group].count + b->summarizer.summary.groups[group].count == 0)
@@ -120,6 +142,8 @@ static bool compare(const struct named_moment *a, const struct named_moment *b, 
     if (!require_group(a, group, error) || !require_group(b, group, error))
         return false;
     tell_caveats(a, b, group);
+    if (arguments->calls && !(count_calls(a, group, error) && count_calls(b, group, error)))
+        return false;
     struct changes changes = {0};
     changes_find(&changes, &a->summarizer.summary, &b->summarizer.summary, group, arguments->peaks);
     printf("A: %s\nB: %s\n", a->title.text, b->title.text);
@@ -130,6 +154,8 @@ static bool compare(const struct named_moment *a, const struct named_moment *b, 
 
 static int diff(const struct arguments *arguments, struct error *error)
 {
+    if (arguments->calls && arguments->peaks)
+        return status_of(error_set(error, "a count of calls has no peak; give --calls or --peaks"));
     struct named_moment a = {0}, b = {0};
     size_t group = GROUP_DEFAULT;
     const bool done = choose_group(arguments->group, &group, error) &&
@@ -145,8 +171,9 @@ static const struct option_spec options[] = {
     {.name = "group",
      .value = "GROUP",
      OPTION_FIELD(OPTION_TEXT, group),
-     .help = "default, summary, platform, or a set such as Modules"},
+     .help = "default, summary, platform, or a set such as Functions"},
     {.name = "peaks", OPTION_FIELD(OPTION_FLAG, peaks), .help = "Compare the peaks up to each moment"},
+    {.name = "calls", OPTION_FIELD(OPTION_FLAG, calls), .help = "Compare the calls that have allocated"},
     {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Only the N largest changes"},
     {0},
 };

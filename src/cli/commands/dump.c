@@ -40,7 +40,8 @@ const struct subcommand dump_subcommand = {
     .name = "dump",
     .usage = "--json TARGET",
     .summary = "Print one snapshot as JSON",
-    .details = "It is the present one of a live process, and the last one of anything else.\n",
+    .details = "It is the present one of a live process, and the last one of anything else.\n"
+               "TARGET@peak is the instant of the heap's peak; a mark or a time works too.\n",
     .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_read_options = true},
     .run = dump,
 };

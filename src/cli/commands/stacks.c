@@ -8,12 +8,14 @@
 static bool write_stacks(struct source *source, const struct arguments *arguments, struct error *error)
 {
     const struct memory_request request = {
-        .tag = arguments->tag, .mappings = arguments->platform, .blocks = arguments->blocks};
+        .tag = arguments->tag, .mappings = arguments->platform, .blocks = arguments->blocks, .calls = arguments->calls};
     struct snapshot snapshot = {0};
     struct profile profile = {0};
     const bool built = source_has_memory(source, error) && source_now(source, &snapshot, error) &&
                        memory_profile_request(&profile, source, &snapshot, &request, error);
-    struct collapsed collapsed = collapsed_make(&profile, arguments->blocks ? MEMORY_BLOCKS : MEMORY_BYTES);
+    struct collapsed collapsed = collapsed_make(&profile, arguments->calls    ? MEMORY_CALLS
+                                                          : arguments->blocks ? MEMORY_BLOCKS
+                                                                              : MEMORY_BYTES);
     struct buffer text = {0};
     collapsed_write(&text, &collapsed);
     const bool done = built && write_output(&text, arguments->output, error);
@@ -32,6 +34,8 @@ static bool write_stacks(struct source *source, const struct arguments *argument
 
 static int stacks(const struct arguments *arguments, struct error *error)
 {
+    if (arguments->calls && (arguments->blocks || arguments->platform))
+        return status_of(error_set(error, "--calls counts the heap's allocations; leave out --blocks and --platform"));
     struct source *source = arguments_open_moment(arguments, arguments->operands[0], error);
     if (!source)
         return STATUS_BAD_INPUT;
@@ -44,6 +48,7 @@ static const struct option_spec options[] = {
     {.name = "tag", .value = "TAG", OPTION_FIELD(OPTION_TEXT, tag), .help = "Only this tag and those below it"},
     {.name = "platform", OPTION_FIELD(OPTION_FLAG, platform), .help = "The program's mappings, and not the heap"},
     {.name = "blocks", OPTION_FIELD(OPTION_FLAG, blocks), .help = "Count blocks, and not bytes"},
+    {.name = "calls", OPTION_FIELD(OPTION_FLAG, calls), .help = "Count the calls that have ever allocated"},
     OUTPUT_OPTION("FILE", "Where to write (standard output)"),
     {0},
 };
@@ -52,7 +57,7 @@ const struct subcommand stacks_subcommand = {
     .name = "stacks",
     .usage = "TARGET [OPTION]...",
     .summary = "Write the stacks of live memory, for a flame graph",
-    .details = "As in: llmtop stacks 4121 | flamegraph.pl --countname bytes >heap.svg\n",
+    .details = "As in: llmtop stacks 4121@peak | flamegraph.pl --countname bytes >heap.svg\n",
     .syntax = {.options = options, .required = {"TARGET"}, .most = 1, .takes_read_options = true},
     .run = stacks,
 };

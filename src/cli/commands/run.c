@@ -16,6 +16,8 @@ static bool check_usage(const struct arguments *arguments, struct error *error)
         return error_set(error,
                          "--stacks takes a tag of at most %d bytes, with no quote or line break; use '*' for all",
                          WIRE_MAX_NAME);
+    if (arguments->summary && arguments->no_summary)
+        return error_set(error, "--summary and --no-summary contradict each other; give one");
     if (arguments->process && !arguments->save)
         return error_set(error, "--process chooses the process to record; add --save FILE");
     if (arguments->format != NOT_GIVEN && !arguments->csv)
@@ -46,6 +48,8 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     outputs_finish(&run->outputs, &run->family, &run->errors);
     run_tell_unused_options(run, arguments->stacks);
     run_tell_outcome(run, arguments->headless ? NULL : &run->log);
+    if (run->family.keeps_highest)
+        run_tell_summary(run);
     run_budgets_finish(&run->budgets);
     return STATUS_DONE;
 }
@@ -101,9 +105,10 @@ static int run_and_report(struct run *run, const struct arguments *arguments, st
 
 static int run_program(const struct arguments *arguments, struct error *error)
 {
-    struct run run = {.family.read_options = arguments->read_options,
-                      .setup = {.words = arguments->operands, .input = -1},
-                      .log.fd = -1};
+    struct run run = {
+        .family = {.read_options = arguments->read_options, .keeps_highest = run_wants_summary(arguments)},
+        .setup = {.words = arguments->operands, .input = -1},
+        .log.fd = -1};
     xalloc_set_exit_status(STATUS_RUN_FAILED);
     const bool ready = check_usage(arguments, error) && run_budgets_open(&run.budgets, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
@@ -114,6 +119,8 @@ static int run_program(const struct arguments *arguments, struct error *error)
 
 static const struct option_spec options[] = {
     {.name = "headless", OPTION_FIELD(OPTION_FLAG, headless), .help = "No console; the program keeps its streams"},
+    {.name = "summary", OPTION_FIELD(OPTION_FLAG, summary), .help = "At exit, print who made the peak, and any growth"},
+    {.name = "no-summary", OPTION_FIELD(OPTION_FLAG, no_summary), .help = "Do not, even when headless on a terminal"},
     {.name = "tagsets",
      .value = "LIST",
      OPTION_FIELD(OPTION_SETS, sets),

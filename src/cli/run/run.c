@@ -26,7 +26,8 @@ void run_begin(struct run *run, bool headless)
     run->family.poll_level = poll_level_of(run, headless);
     run_budgets_follow(&run->budgets, &run->family, &run->errors);
     unseen_begin(&run->unseen, &run->family, &run->descendants, run->budgets.wanted ? NULL : &run->errors);
-    scan_timer_begin(&run->scan_timer, run->lock.folder, run->family.poll_level == POLL_LEVEL_OUTCOME);
+    scan_timer_begin(&run->scan_timer, run->lock.folder,
+                     run->family.poll_level == POLL_LEVEL_OUTCOME && !run->family.keeps_highest);
     run->scan_timer.guest_folder = run->lock.guests_fd >= 0 ? run->lock.guests.folder : NULL;
     run->untracked_since = run->scan_timer.began;
 

@@ -47,6 +47,10 @@ bool run_claim_terminal(struct program_setup *setup, struct error *error);
 void run_tell_outcome(struct run *run, const struct log_file *hidden);
 int run_status(const struct run *run);
 
+/* summary.c tells who made the highest peak. It needs a family that keeps_highest. */
+bool run_wants_summary(const struct arguments *arguments);
+void run_tell_summary(struct run *run);
+
 /* out_of_memory.c ends the run in good order if llmtop runs out of memory between these calls. */
 void run_add_cleanups(struct run *run);
 void run_remove_cleanups(void);

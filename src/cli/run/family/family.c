@@ -69,9 +69,13 @@ static struct member *find_member(struct family *family, const struct catalog_en
     return NULL;
 }
 
-static void tell_if_ended(const struct family *family, const struct member *member)
+static void tell_if_ended(struct family *family, const struct member *member)
 {
-    if (member->image.state != PROCESS_LIVE && family->observer.ended)
+    if (member->image.state == PROCESS_LIVE)
+        return;
+    if (family->keeps_highest)
+        highest_consider(&family->highest, &member->image);
+    if (family->observer.ended)
         family->observer.ended(family->observer.context, member);
 }
 
@@ -252,6 +256,9 @@ static void measure(const struct family *family, struct member *member)
 
 void family_measure(struct family *family)
 {
+    for (size_t i = 0; family->keeps_highest && i < family->count; i++)
+        if (member_is_live(&family->members[i]))
+            highest_watch(&family->highest, &family->members[i].image);
     const struct allowance *allowance = &allowances[family->poll_level];
     const int64_t now = clock_now();
     if (family->rested_from < now - MEASURE_SAVINGS)
@@ -303,6 +310,7 @@ void family_free(struct family *family)
 {
     for (size_t i = 0; i < family->count; i++)
         close_rss_source(&family->members[i]);
+    highest_free(&family->highest);
     mem_free(family->members);
     id_index_free(&family->by_pid);
     catalog_free(&family->catalog);

@@ -4,6 +4,7 @@
 
 #include "base/id_index.h"
 #include "base/text.h"
+#include "cli/run/family/highest.h"
 #include "export/capture.h"
 #include "source/catalog/catalog.h"
 
@@ -63,6 +64,7 @@ struct family {
     enum poll_level poll_level;
     struct read_options *read_options; /* for its members' sources; may be NULL */
     struct observer observer;
+    bool keeps_highest;
     bool in_background; /* its members' sources measure RSS that way, as a console shares the thread */
 
     struct member *members; /* oldest first */
@@ -70,6 +72,7 @@ struct family {
     struct id_index by_pid; /* of the members, during a scan */
     size_t exited;          /* processes that were tracked to their exit and are collected */
     struct killed lost;     /* killed processes whose segments made way for newer ones, as last seen */
+    struct highest highest; /* of the images that have ended, if it keeps_highest */
     struct unseen unseen;
     int64_t highest_rss;   /* by wait4: no descendant that has been reaped was ever larger; 0 if none has been */
     int64_t own_rss;       /* until its exec the program ran on llmtop's memory, which wait4 counts as its own */

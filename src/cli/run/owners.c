@@ -1,0 +1,157 @@
+#include "cli/run/owners.h"
+
+#include "base/name_map.h"
+#include "base/order.h"
+#include "base/text_sanitize.h"
+#include "base/xalloc.h"
+#include "snapshot/format.h"
+#include "snapshot/parts.h"
+#include "snapshot/row_values.h"
+#include "wire/layout.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Resident bytes are worth a word if they fall short by one part in so many, and by LEAST_SHORTFALL. */
+enum { NOTABLE_SHARE = 8, LEAST_SHORTFALL = 256 << 10, LEAST_SHARE = 100, MODULE_WIDTH = 24 };
+
+struct owner {
+    const char *name, *module; /* a tag has no module */
+    int64_t bytes, resident;
+    bool estimate, resident_is_estimate;
+    uint32_t stack; /* its largest, or 0 */
+    int64_t stack_bytes;
+};
+
+struct owners {
+    struct owner *items;
+    size_t capacity;
+    struct name_map index; /* as many as there are items */
+    int64_t sum;           /* of what is resident */
+};
+
+/* No character has more columns than bytes. */
+struct text text_within(const char *text, size_t width)
+{
+    if (strlen(text) <= width)
+        return text_format("%s", text);
+    struct text cut;
+    text_sanitize(cut.text, width + 1 - strlen("..."), text, strlen(text));
+    text_append(&cut, "...");
+    return cut;
+}
+
+static struct owner *owner_of(struct owners *owners, const struct row *tag, const struct function_usage *usage)
+{
+    const bool by_function = tag->builtin == BUILTIN_UNTAGGED;
+    const struct text key =
+        by_function ? text_format("%s\n%s", usage->module, usage->function) : text_format("%s", tag->name);
+    const size_t known = owners->index.count;
+    size_t number = 0;
+    name_map_number(&owners->index, key.text, &number);
+    XRESERVE(owners->items, owners->capacity, owners->index.count);
+    if (number == known)
+        owners->items[number] = by_function ? (struct owner){.name = usage->function, .module = usage->module}
+                                            : (struct owner){.name = tag->name};
+    return &owners->items[number];
+}
+
+static void gather(struct owners *owners, const struct snapshot *snapshot, enum owned owned)
+{
+    const bool mappings = owned != OWNED_HEAP;
+    const struct group *tags = &snapshot->groups[mappings ? GROUP_PLATFORM : GROUP_DEFAULT];
+    for (size_t i = 0; i < snapshot->function_usage_count; i++) {
+        const struct function_usage *usage = &snapshot->function_usages[i];
+        const int64_t bytes = owned == OWNED_RESERVED ? usage->reserved : usage->bytes;
+        if (usage->mapping != mappings || function_usage_is_of_file(snapshot, usage) || bytes <= 0)
+            continue;
+        struct owner *owner = owner_of(owners, &tags->rows[usage->row], usage);
+        const int64_t resident = !mappings && snapshot->has_resident && usage->resident >= 0 ? usage->resident : bytes;
+        owner->bytes += bytes;
+        owner->resident += resident;
+        owner->estimate |= owner->module ? usage->estimate : tags->rows[usage->row].estimate;
+        if (usage->stack != 0 && bytes > owner->stack_bytes) {
+            owner->stack = usage->stack;
+            owner->stack_bytes = bytes;
+        }
+    }
+}
+
+/* A block is allocated before it is filled, so a shortfall counts only beyond what RSS has gained since. */
+static void forget_passing_shortfalls(struct owners *owners, const struct snapshot *snapshot, int64_t peak_rss)
+{
+    const int64_t rss = bounded(snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL));
+    const int64_t filled = bounded(snapshot->resident_error) + larger(peak_rss - rss, 0);
+    for (size_t i = 0; i < owners->index.count; i++) {
+        struct owner *owner = &owners->items[i];
+        if (owner->bytes - owner->resident - filled < larger(owner->bytes / NOTABLE_SHARE, LEAST_SHORTFALL))
+            owner->resident = owner->bytes;
+        owner->resident_is_estimate = filled > owner->resident / NOTABLE_SHARE;
+        owners->sum += owner->resident;
+    }
+}
+
+static int most_resident_first(const void *left, const void *right)
+{
+    const struct owner *a = left, *b = right;
+    return a->resident != b->resident ? COMPARE(b->resident, a->resident) : strcmp(a->name, b->name);
+}
+
+/* Such a function goes by its module and its offset. */
+static bool lacks_symbol(const char *function)
+{
+    return strstr(function, "+0x") != NULL;
+}
+
+/* A stripped program still names what it exports, so a caller may say what an offset does not. NULL if none does. */
+static const char *named_caller(struct source *source, uint32_t stack)
+{
+    struct frame frames[WIRE_MAX_STACK_DEPTH];
+    bool cut = false;
+    const size_t depth = source_stack(source, stack, frames, COUNT_OF(frames), &cut);
+    const char *module = NULL;
+    for (const struct frame *frame = frames; frame < frames + depth; frame++) {
+        if (frame->wrapper)
+            continue;
+        module = module ? module : frame->module;
+        if (!lacks_symbol(frame->function))
+            return strcmp(frame->module, module) == 0 || strncmp(frame->module, "libc.", strlen("libc.")) != 0
+                       ? frame->function
+                       : NULL; /* every stack begins in libc */
+    }
+    return NULL;
+}
+
+static void print_owner(struct source *source, const struct owner *owner)
+{
+    const struct text amount = text_format("%c%11s MiB  ", owner->estimate ? '~' : ' ', format_mib(owner->bytes).text);
+    struct text name = text_format("%s", owner->name), rest = {""};
+    const bool is_offset = owner->module && lacks_symbol(owner->name);
+    const char *caller = is_offset ? named_caller(source, owner->stack) : NULL;
+    if (caller)
+        text_append(&name, ", under %s", caller);
+    if (owner->module && !is_offset)
+        text_append(&rest, " in %s", text_within(owner->module, MODULE_WIDTH).text);
+    if (owner->resident < owner->bytes)
+        text_append(&rest, " (%s%s resident)", owner->resident_is_estimate ? "~" : "",
+                    format_mib(owner->resident).text);
+    const int64_t room = SUMMARY_WIDTH - (int64_t)(strlen(amount.text) + strlen(rest.text));
+    fprintf(stderr, "%s%s%s\n", amount.text, text_within(name.text, (size_t)larger(room, 8)).text, rest.text);
+}
+
+void owners_print(struct source *source, const struct snapshot *snapshot, enum owned owned, int64_t peak_rss,
+                  size_t most)
+{
+    struct owners owners = {0};
+    gather(&owners, snapshot, owned);
+    forget_passing_shortfalls(&owners, snapshot, peak_rss);
+    const size_t count = owners.index.count;
+    if (count > 0)
+        qsort(owners.items, count, sizeof *owners.items, most_resident_first);
+    for (size_t i = 0; i < count && i < most; i++)
+        if (owners.items[i].bytes >= owners.sum / LEAST_SHARE)
+            print_owner(source, &owners.items[i]);
+    name_map_free(&owners.index);
+    mem_free(owners.items);
+}

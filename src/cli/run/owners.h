@@ -1,0 +1,26 @@
+/* A snapshot's largest owners, as lines for `run --summary`: tags, and where there is none, functions. Main thread
+ * only.
+ */
+#ifndef CLI_RUN_OWNERS_H
+#define CLI_RUN_OWNERS_H
+
+#include "base/text.h"
+#include "source/source.h"
+
+enum { SUMMARY_WIDTH = 80 };
+
+enum owned {
+    OWNED_HEAP,
+    OWNED_MAPPINGS, /* their resident bytes */
+    OWNED_RESERVED, /* their address space */
+};
+
+/* Prints up to `most` of them on standard error, but none that has less than a hundredth of the whole. The snapshot
+ * must be of the source's current program image. `peak_rss` is that of the image, and matters for the heap alone. */
+void owners_print(struct source *source, const struct snapshot *snapshot, enum owned owned, int64_t peak_rss,
+                  size_t most);
+
+/* Safe text in at most so many columns, with "..." where it was cut. */
+struct text text_within(const char *text, size_t width);
+
+#endif

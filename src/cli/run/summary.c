@@ -1,0 +1,174 @@
+/* `run --summary`: who made the peak, and what kept growing. */
+#include "cli/message.h"
+#include "cli/run/owners.h"
+#include "cli/run/run.h"
+#include "session/leak_trend.h"
+#include "session/leaks.h"
+#include "session/overlay.h"
+#include "snapshot/format.h"
+#include "snapshot/row_values.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { MAIN_ROWS = 5, LESSER_ROWS = 3, GROWTH_ROWS = 2, NOTABLE_MAPPINGS = 1 << 20, NOTABLE_SHARE = 10 };
+
+bool run_wants_summary(const struct arguments *arguments)
+{
+    const bool has_output = arguments->csv || arguments->save || budget_gate_is_wanted(arguments);
+    return arguments->summary ||
+           (!arguments->no_summary && arguments->headless && !has_output && isatty(STDERR_FILENO));
+}
+
+/* A message in which the name gives way, so that the line fits. */
+static void tell_named(const char *before, const char *name, const char *after)
+{
+    const int64_t room = SUMMARY_WIDTH - (int64_t)(strlen("llmtop: ") + strlen(before) + strlen(after));
+    message("%s%s%s", before, text_within(name, (size_t)larger(room, 8)).text, after);
+}
+
+static void tell_process(const struct family *family)
+{
+    const struct catalog_entry *image = &family->highest.image;
+    const size_t count = family->exited + family->lost.count + family->count;
+    struct text after = text_format(count > 1 ? " (%d) peaked highest" : " (%d) peaked", image->pid);
+    if (image->peak_rss > 0)
+        text_append(&after, " at %s%s MiB RSS", image->has_final_peak || image->state == PROCESS_LIVE ? "" : ">=",
+                    format_size_brief(image->peak_rss, UNIT_MIB).text);
+    if (family_had_larger(family, image->peak_rss))
+        message("by the kernel's count, some process reached %s MiB RSS unseen",
+                format_size_brief(family->highest_rss, UNIT_MIB).text);
+    tell_named(count > 1 ? text_format("of %zu processes, ", count).text : "", image->program, after.text);
+}
+
+static struct value_text age_of(const struct snapshot *snapshot)
+{
+    return format_duration(value_subtract(snapshot->time, snapshot->started));
+}
+
+static void tell_heap(const struct highest *highest, const struct snapshot *peak, size_t rows)
+{
+    const int64_t heap = snapshot_builtin_bytes(peak, GROUP_DEFAULT, BUILTIN_HEAP);
+    message("its heap peaked at %s MiB, after %s%s", format_mib(heap).text, age_of(peak).text, heap > 0 ? ":" : "");
+    owners_print(highest->source, peak, OWNED_HEAP, highest->image.peak_rss, rows);
+}
+
+/* The program's own mappings at one moment. A brief program ends before their resident bytes are measured. */
+struct mappings {
+    struct source *source;
+    const struct snapshot *snapshot;
+    enum owned owned;
+    int64_t bytes;
+    int64_t most_resident; /* for weighing them, since address space may be vast and empty */
+};
+
+static struct mappings mappings_in(struct source *source, const struct snapshot *snapshot, int64_t peak_rss)
+{
+    const struct row *row = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_MAPPINGS);
+    if (!row)
+        return (struct mappings){0};
+    if (row->bytes != UNAVAILABLE)
+        return (struct mappings){source, snapshot, OWNED_MAPPINGS, row->bytes, row->bytes};
+    const int64_t rss = snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL),
+                  heap = bounded(snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_HEAP));
+    return (struct mappings){source, snapshot, OWNED_RESERVED, bounded(row->reserved),
+                             smaller(bounded(row->reserved), (rss == UNAVAILABLE ? peak_rss : rss) - heap)};
+}
+
+/* At the end, or as the run saw them earlier, which leaves that snapshot in `earlier`. */
+static struct mappings largest_mappings(const struct family *family, const struct snapshot *end,
+                                        struct snapshot *earlier)
+{
+    const struct highest *highest = &family->highest;
+    const struct mappings last = mappings_in(highest->source, end, highest->image.peak_rss);
+    struct source *frozen = highest_frozen(highest);
+    if (!frozen)
+        return last;
+    struct error ignored;
+    source_use_read_options(frozen, family->read_options);
+    const struct mappings then =
+        source_now(frozen, earlier, &ignored) ? mappings_in(frozen, earlier, highest->image.peak_rss) : last;
+    return then.most_resident > last.most_resident ? then : last;
+}
+
+static void tell_mappings(const struct mappings *mappings, size_t rows)
+{
+    message("its own mmap calls held %s MiB%s, after %s:", format_mib(mappings->bytes).text,
+            mappings->owned == OWNED_RESERVED ? ", resident or not" : " resident", age_of(mappings->snapshot).text);
+    owners_print(mappings->source, mappings->snapshot, mappings->owned, 0, rows);
+}
+
+/* The larger of the heap and the mappings comes first, and gets more lines. */
+static void tell_owners(const struct family *family, const struct snapshot *peak, const struct snapshot *end)
+{
+    struct snapshot earlier = {0};
+    const struct mappings mappings = largest_mappings(family, end, &earlier);
+    const int64_t heap = snapshot_builtin_bytes(peak, GROUP_DEFAULT, BUILTIN_HEAP);
+    const bool mappings_matter = mappings.most_resident >= larger(heap / NOTABLE_SHARE, NOTABLE_MAPPINGS);
+    const bool mappings_lead = mappings_matter && mappings.most_resident > heap;
+    if (mappings_lead)
+        tell_mappings(&mappings, MAIN_ROWS);
+    tell_heap(&family->highest, peak, mappings_lead ? LESSER_ROWS : MAIN_ROWS);
+    if (mappings_matter && !mappings_lead)
+        tell_mappings(&mappings, LESSER_ROWS);
+    snapshot_free(&earlier);
+}
+
+static void tell_leak(const struct leak *leak)
+{
+    struct code_row row;
+    code_row_split(leak->name, &row);
+    const struct text rate = text_format(" grew %s%s a minute for %s", leak->estimate ? "~" : "",
+                                         format_size_in_words(60 * leak->bytes_per_second).text,
+                                         format_duration_in_words(leak->duration).text);
+    tell_named("", *row.function ? row.function : *row.module ? row.module : row.tag, rate.text);
+}
+
+static void tell_growth(struct source *source, const struct snapshot *end)
+{
+    if (end->time - end->started < LEAK_TREND_SHORTEST)
+        return;
+    struct leaks leaks = {0};
+    struct overlay overlay = {0};
+    struct snapshot past = {0};
+    struct error ignored; /* what could be read is judged */
+    while (source_next_past(source, &past, &ignored) == READ_OK && past.time <= end->time)
+        leaks_add_past(&leaks, overlay_show(&overlay, &past));
+    leaks_add(&leaks, overlay_show(&overlay, end));
+    for (size_t i = 0; i < leaks.count && i < GROWTH_ROWS; i++)
+        tell_leak(&leaks.found[i]);
+    snapshot_free(&past);
+    overlay_free(&overlay);
+    leaks_clear(&leaks);
+}
+
+static void tell_doubts(const struct snapshot *end)
+{
+    const struct row *heap = snapshot_builtin(end, GROUP_DEFAULT, BUILTIN_HEAP);
+    if (heap && heap->gap.cause)
+        tell_named("the heap may be larger: ", heap->gap.cause->text, "");
+}
+
+void run_tell_summary(struct run *run)
+{
+    struct family *family = &run->family;
+    for (const struct member *member = family->members; member < family->members + family->count; member++)
+        if (member_is_live(member))
+            highest_consider(&family->highest, &member->image);
+    struct source *source = family->highest.source;
+    if (!source)
+        return;
+    source_use_read_options(source, family->read_options);
+    struct snapshot peak = {0}, end = {0};
+    struct error error = {"it has no heap"};
+    if (source_now(source, &end, &error) && source_peak(source, &peak, &error) == READ_OK) {
+        tell_process(family);
+        tell_doubts(&end);
+        tell_owners(family, &peak, &end);
+        tell_growth(source, &end);
+    } else {
+        message("there is no summary of %s: %s", family->highest.image.program, error.text);
+    }
+    snapshot_free(&peak);
+    snapshot_free(&end);
+}

@@ -4,6 +4,9 @@
 
 #define READ_AHEAD_STEP (10 * MILLISECOND)
 
+/* Describing an account takes about a thousandth of this. */
+#define SPACING_PER_ACCOUNT (MILLISECOND / 5)
+
 /* The names are read after the records, so that they explain every id in them. */
 static bool read_names(struct segment_reader *reader, struct error *error)
 {
@@ -137,8 +140,12 @@ static bool is_marked(const struct segment_reader *reader, int64_t time)
 
 static bool wants_code(const struct segment_reader *reader, int64_t time)
 {
-    const enum past_code wanted = reader->past.history.wanted;
-    return wanted == PAST_CODE_EVERYWHERE || (wanted == PAST_CODE_AT_MARKS && is_marked(reader, time));
+    const struct account_history *history = &reader->past.history;
+    const int64_t spacing = (int64_t)reader->past.counters.accounts.count * SPACING_PER_ACCOUNT;
+    if (history->wanted == PAST_CODE_EVERYWHERE ||
+        (history->wanted == PAST_CODE_SPACED && larger(time, 0) - history->described >= spacing))
+        return true;
+    return history->wanted != PAST_CODE_NOWHERE && is_marked(reader, time);
 }
 
 static bool describe_past(struct segment_reader *reader, struct heap_counters *counters, int64_t time,
@@ -153,6 +160,8 @@ static bool describe_past(struct segment_reader *reader, struct heap_counters *c
                                   .auto_sets = &past->history.auto_sets,
                                   .has_code_peaks = counters == &reader->counters};
     past->time = time;
+    if (moment.site_totals)
+        past->history.described = larger(time, 0);
     return segment_reader_carry(reader, &past->measured, &instant, error) &&
            moment_describe(reader, &moment, snapshot, error);
 }

@@ -43,6 +43,13 @@ static bool find_nearest_reading(struct segment_reader *reader, int64_t time)
     return rss_reading_merge_peaks(&peak->measured, &reader->poller.latest);
 }
 
+/* A heap may outrun the host's readings. Its last growth counts as resident if RSS is known to have been that high. */
+static bool has_room_for_growth(const struct segment_reader *reader, const struct wire_rss *rss)
+{
+    const int64_t highest = larger(reader->rss.highest, reader->poller.latest.metrics[METRIC_WORKING_SET].peak);
+    return bounded(rss->resident) + reader->peak.counters.heap.bytes - bounded(rss->heap) <= highest;
+}
+
 /* The rule of staleness looks back, so readings from after the peak are dated before it. The host's reading saw the
  * heap at its highest, and so does not grow too old by being late. */
 static bool carry_to_peak(struct segment_reader *reader, int64_t time, struct error *error)
@@ -53,6 +60,7 @@ static bool carry_to_peak(struct segment_reader *reader, int64_t time, struct er
     const bool has_rss = rss.newest.time > 0;
     if (!find_nearest_reading(reader, has_rss ? rss.newest.time : time))
         return section_cache_out_of_memory(error);
+    instant.is_last = has_room_for_growth(reader, &rss.newest);
     if (instant.rss.time > time)
         instant.rss.time = larger(time - smaller(instant.rss.time - time, SECOND), 1);
     if (measured->time > time)

@@ -20,6 +20,7 @@ struct account_history {
     struct ring_cursor cursor;
     bool follows_on; /* the values are those of the previous record, whose time is `time` */
     int64_t time;
+    int64_t described;                   /* the time of the last snapshot that was given them */
     uint32_t named_accounts, named_sets; /* the names were last read for so many accounts, with these switches */
     struct site_totals site_totals;
     struct auto_sets auto_sets;

@@ -45,7 +45,12 @@ enum read_result segment_reader_peak(struct segment_reader *reader, const char *
                                      struct error *error);
 
 /* Which past snapshots get their site usages, sets and calls, if the host has recorded those. At first none do. */
-enum past_code { PAST_CODE_EVERYWHERE, PAST_CODE_AT_MARKS, PAST_CODE_NOWHERE };
+enum past_code {
+    PAST_CODE_EVERYWHERE,
+    PAST_CODE_SPACED, /* at marks, and elsewhere less often the more accounts there are, so that the cost is bounded */
+    PAST_CODE_AT_MARKS,
+    PAST_CODE_NOWHERE,
+};
 
 void segment_reader_want_past_code(struct segment_reader *reader, enum past_code wanted);
 

@@ -59,6 +59,7 @@ struct source *source_duplicate(const struct source *source, struct error *error
         *duplicate = (struct source){.ops = duplicate->ops,
                                      .in_background = source->in_background,
                                      .loads_in_background = source->loads_in_background,
+                                     .past_code = current->past_code,
                                      .read_options = read_options_share(source->read_options)};
     return duplicate;
 }

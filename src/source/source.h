@@ -70,7 +70,8 @@ bool source_is_live(struct source *source);
 enum read_result source_next_past(struct source *source, struct snapshot *snapshot, struct error *error);
 
 /* For a caller that has no use for the code and sets of every past snapshot, which cost a process's reader as much as
- * the present does. It has no effect on a file, or where rules need the code to find their tags. */
+ * the present does. It has no effect on a file, or where rules need the code to find their tags. Duplicates
+ * inherit it. */
 void source_want_past_code(struct source *source, enum past_code wanted);
 
 /* How much of a file's past this handle has given, from 0 to 1. It is 1 for a process, whose past is short. */

@@ -234,6 +234,38 @@ START_TEST(a_sample_has_code_only_where_the_accounts_were_recorded_in_full)
 }
 END_TEST
 
+START_TEST(spaced_code_is_left_out_of_close_samples_but_not_of_a_mark)
+{
+    const int64_t whole[] = {built_counted_account(built, (struct wire_key){.tag = tag}, 0, 0), 2, 1, 5};
+    const int64_t sample[] = {0, 2, tag, WIRE_USE_HEAP, 2, 1, 2},
+                  times[] = {SECOND, SECOND + 1, SECOND + 2, 2 * SECOND};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        built_account_sample(built, WIRE_RECORD_ACCOUNTS, times[i], whole, COUNT_OF(whole));
+        built_sample(built, times[i], sample, COUNT_OF(sample));
+    }
+    built_record(built, WIRE_RECORD_MARK, 0, times[2], "menu", 4);
+    segment_reader_want_past_code(built->reader, PAST_CODE_SPACED);
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        ck_assert(next_past()->groups[GROUP_MODULES].on == (i != 1));
+}
+END_TEST
+
+START_TEST(a_peak_that_outran_the_readings_has_rss_only_if_the_kernel_saw_as_much)
+{
+    struct error error;
+    const uint32_t account = built_counted_account(built, (struct wire_key){.tag = tag}, 0, 0);
+    built_account_at(built, account)->bytes_at_peak = 50 * MIB;
+    built->header->heap.peak = 50 * MIB;
+    built->header->peak_time = SECOND + MILLISECOND;
+    built->header->rss_near_peak = (struct wire_rss){.time = SECOND, .heap = 40 * MIB, .resident = 44 * MIB};
+    built->header->rss = (struct wire_rss){.time = 2 * SECOND, .resident = (_i == 0 ? 55 : 45) * MIB};
+    ck_assert_int_eq(segment_reader_peak(built->reader, NULL, &built->snapshot, &error), READ_OK);
+    EXPECT_BYTES(&built->snapshot, GROUP_DEFAULT, "World", 50 * MIB);
+    EXPECT_BYTES(&built->snapshot, GROUP_PLATFORM, "Total", _i == 0 ? 54 * MIB : UNAVAILABLE);
+    ck_assert(_i != 0 || row_of(&built->snapshot, GROUP_PLATFORM, "Total")->error >= 10 * MIB);
+}
+END_TEST
+
 START_TEST(the_idle_snapshot_has_code)
 {
     const uint32_t site = built_site(built, built_module(built, "/srv/game", 1), 0x10);
@@ -261,6 +293,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, values_from_after_a_host_woke_are_not_dated_back);
     tcase_add_test(tests, a_sample_has_code_only_where_the_accounts_were_recorded_in_full);
     tcase_add_test(tests, the_idle_snapshot_has_code);
+    tcase_add_test(tests, spaced_code_is_left_out_of_close_samples_but_not_of_a_mark);
+    tcase_add_loop_test(tests, a_peak_that_outran_the_readings_has_rss_only_if_the_kernel_saw_as_much, 0, 2);
     Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);
     return suite;

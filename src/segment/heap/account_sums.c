@@ -1,5 +1,32 @@
 #include "segment/heap/account_sums.h"
 
+void account_sums_fill_tags(struct heap_counters *counters, const struct section_copy *accounts)
+{
+    for (size_t id = 1; id < counters->accounts.count; id++) {
+        const struct wire_key *key = section_item(accounts, id);
+        const struct account_value *value = &counters->accounts.items[id];
+        struct tag_totals *totals = key->kind == WIRE_ACCOUNT_EXTERNAL ? &counters->external : &counters->tags;
+        if (key->tag < totals->count && (key->kind == WIRE_ACCOUNT_HEAP || key->kind == WIRE_ACCOUNT_EXTERNAL))
+            tag_total_add(&totals->items[key->tag], value->bytes, value->blocks);
+    }
+}
+
+/* What no name accounts for goes to (other), so that the set adds up to the heap. */
+void account_sums_fill_set(struct heap_counters *counters, enum wire_set set, const struct account_values *settled,
+                           const struct section_copy *accounts)
+{
+    struct tag_totals *totals = &counters->sets[set];
+    tag_total_add(&totals->items[WIRE_ID_OTHER], counters->heap.bytes, counters->heap.blocks);
+    for (size_t id = 1; id < settled->count; id++) {
+        const struct wire_key *key = section_item(accounts, id);
+        const struct account_value *value = &settled->items[id];
+        if (key->names[set] >= totals->count)
+            continue;
+        tag_total_add(&totals->items[key->names[set]], value->bytes, value->blocks);
+        tag_total_add(&totals->items[WIRE_ID_OTHER], -value->bytes, -value->blocks);
+    }
+}
+
 /* A sum that is UNAVAILABLE stays so. */
 static void add_ever(struct tag_total *sum, int64_t allocated, int64_t allocations)
 {

@@ -77,13 +77,6 @@ static bool begin(struct heap_counters *counters, const struct tag_names *names,
            section_cache_out_of_memory(error);
 }
 
-/* Wraps as the host's counters do. Values get their bounds once they are complete. */
-static void add_to_total(struct tag_total *total, int64_t bytes, int64_t blocks)
-{
-    total->bytes = (int64_t)((uint64_t)total->bytes + (uint64_t)bytes);
-    total->blocks = (int64_t)((uint64_t)total->blocks + (uint64_t)blocks);
-}
-
 static void raise_peak(struct tag_total *total, int64_t peak)
 {
     total->peak = larger(total->peak, bounded(peak));
@@ -91,7 +84,7 @@ static void raise_peak(struct tag_total *total, int64_t peak)
 
 static void add_gauge(struct tag_total *total, int64_t bytes, const struct wire_gauge *gauge)
 {
-    add_to_total(total, bytes, gauge->blocks);
+    tag_total_add(total, bytes, gauge->blocks);
     raise_peak(total, gauge->peak);
 }
 
@@ -129,13 +122,13 @@ static bool add_pending(struct heap_counters *counters, const struct section_cop
         return false;
     if (account->key.tag == WIRE_ID_OUTSIDE)
         return true;
-    add_to_total(&counters->tags.items[account->key.tag], bytes, blocks);
+    tag_total_add(&counters->tags.items[account->key.tag], bytes, blocks);
     for (size_t set = 0; set < WIRE_SET_COUNT; set++) {
         if (counters->sets[set].count == 0)
             continue;
         if (account->key.names[set] >= counters->sets[set].count)
             return false;
-        add_to_total(&counters->sets[set].items[account->key.names[set]], bytes, blocks);
+        tag_total_add(&counters->sets[set].items[account->key.names[set]], bytes, blocks);
     }
     return true;
 }
@@ -159,7 +152,7 @@ static struct tag_total bound_table(struct heap_counters *counters, struct tag_t
         total->bytes = smaller(bounded(total->bytes), LARGEST_VALUE - sum.bytes);
         total->blocks = smaller(bounded(total->blocks), LARGEST_VALUE - sum.blocks);
         total->used |= total->bytes > 0 || total->blocks > 0;
-        add_to_total(&sum, total->bytes, total->blocks);
+        tag_total_add(&sum, total->bytes, total->blocks);
     }
     return sum;
 }
@@ -184,7 +177,7 @@ static void roll_up(struct tag_totals *totals, const struct stored_name *tags)
         if (tags[id].parent == 0 || !total->used)
             continue;
         struct tag_total *parent = &totals->items[tags[id].parent];
-        add_to_total(parent, total->bytes, total->blocks);
+        tag_total_add(parent, total->bytes, total->blocks);
         raise_peak(parent, total->peak);
         parent->used = parent->inner = true;
         parent->mixed |= total->mixed || tags[id].summary != tags[tags[id].parent].summary;
@@ -217,8 +210,8 @@ static void finish(struct heap_counters *counters, const struct stored_name *tag
 
     set_total(&counters->heap, bound_table(counters, &counters->tags), &counters->tags);
     for (size_t id = 0; id < counters->tags.count; id++)
-        add_to_total(&counters->summaries.items[tags[id].summary], counters->tags.items[id].bytes,
-                     counters->tags.items[id].blocks);
+        tag_total_add(&counters->summaries.items[tags[id].summary], counters->tags.items[id].bytes,
+                      counters->tags.items[id].blocks);
     roll_up(&counters->tags, tags);
 
     /* The ring has no peaks of summary groups, but a tag that lies wholly in one bounds its peak from below. */
@@ -313,7 +306,7 @@ static bool keep_first(struct tag_totals *totals, size_t kept, size_t count)
 static void add_sampled(struct tag_totals *totals, const struct tag_totals *sampled)
 {
     for (size_t id = 0; id < totals->count; id++) {
-        add_to_total(&totals->items[id], sampled->items[id].bytes, sampled->items[id].blocks);
+        tag_total_add(&totals->items[id], sampled->items[id].bytes, sampled->items[id].blocks);
         raise_peak(&totals->items[id], sampled->items[id].peak);
         totals->items[id].used = sampled->items[id].used;
     }
@@ -357,17 +350,6 @@ static void copy_peaks(struct tag_totals *to, const struct tag_totals *from)
     }
 }
 
-static void sum_tags(struct heap_counters *counters, const struct section_copy *accounts)
-{
-    for (size_t id = 1; id < counters->accounts.count; id++) {
-        const struct wire_key *key = section_item(accounts, id);
-        const struct account_value *value = &counters->accounts.items[id];
-        struct tag_totals *totals = key->kind == WIRE_ACCOUNT_EXTERNAL ? &counters->external : &counters->tags;
-        if (key->tag < totals->count && (key->kind == WIRE_ACCOUNT_HEAP || key->kind == WIRE_ACCOUNT_EXTERNAL))
-            add_to_total(&totals->items[key->tag], value->bytes, value->blocks);
-    }
-}
-
 bool heap_counters_of_peak(struct heap_counters *counters, const struct heap_counters *present,
                            const struct section_cache *sections, const struct tag_names *names, struct error *error)
 {
@@ -383,25 +365,9 @@ bool heap_counters_of_peak(struct heap_counters *counters, const struct heap_cou
     copy_peaks(&counters->summaries, &present->summaries);
     for (size_t set = 0; set < WIRE_SET_COUNT; set++)
         copy_peaks(&counters->sets[set], &present->sets[set]);
-    sum_tags(counters, &sections->copies[WIRE_ACCOUNTS]);
+    account_sums_fill_tags(counters, &sections->copies[WIRE_ACCOUNTS]);
     finish(counters, names->tags.items);
     return true;
-}
-
-/* What no name accounts for goes to (other), so that the set adds up to the heap. */
-static void sum_set(struct heap_counters *counters, enum wire_set set, const struct account_values *settled,
-                    const struct section_copy *accounts)
-{
-    struct tag_totals *totals = &counters->sets[set];
-    add_to_total(&totals->items[WIRE_ID_OTHER], counters->heap.bytes, counters->heap.blocks);
-    for (size_t id = 1; id < settled->count; id++) {
-        const struct wire_key *key = section_item(accounts, id);
-        const struct account_value *value = &settled->items[id];
-        if (key->names[set] >= totals->count)
-            continue;
-        add_to_total(&totals->items[key->names[set]], value->bytes, value->blocks);
-        add_to_total(&totals->items[WIRE_ID_OTHER], -value->bytes, -value->blocks);
-    }
 }
 
 bool heap_counters_sum_sets(struct heap_counters *counters, const struct account_values *settled,
@@ -411,7 +377,7 @@ bool heap_counters_sum_sets(struct heap_counters *counters, const struct account
         return section_cache_out_of_memory(error);
     for (enum wire_set set = 0; set < WIRE_SET_COUNT; set++)
         if (counters->sets[set].count > 0)
-            sum_set(counters, set, settled, &sections->copies[WIRE_ACCOUNTS]);
+            account_sums_fill_set(counters, set, settled, &sections->copies[WIRE_ACCOUNTS]);
     finish_sets(counters);
     account_sums_add(counters, &sections->copies[WIRE_ACCOUNTS], names->tags.items);
     return true;

@@ -16,6 +16,13 @@ struct tag_total {
     bool mixed;          /* a descendant is in another summary group */
 };
 
+/* Wraps as the host's counters do. Values get their bounds once they are complete. */
+static inline void tag_total_add(struct tag_total *total, int64_t bytes, int64_t blocks)
+{
+    total->bytes = (int64_t)((uint64_t)total->bytes + (uint64_t)bytes);
+    total->blocks = (int64_t)((uint64_t)total->blocks + (uint64_t)blocks);
+}
+
 /* Indexed by id, as the tag names are. */
 struct tag_totals {
     struct tag_total *items;

@@ -97,6 +97,7 @@ static bool attach(struct session *session, struct source *source, bool unnamed,
 {
     struct session fresh = {.source = source, .trends = trends_new(), .player.speed = 1};
     set_unnamed(&fresh, unnamed);
+    source_want_past_code(source, PAST_CODE_SPACED);
     source_find_ruled_peaks(source);
     if (!read_present(&fresh, now, true, error)) {
         session_close(&fresh);

@@ -17,7 +17,7 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
     # Nor chromium itself, which would bring D-Bus. A user who may make no namespace, as in a chroot, needs its sandbox.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang dwz g++ libc-devtools
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
-        libnss-wrapper libwrap0 openssh-client iproute2 libbrotli1
+        libnss-wrapper libwrap0 openssh-client iproute2 libbrotli1 heaptrack zstd
         chromium-headless-shell chromium-sandbox cmake mandoc musl-tools ncurses-term procps redis-tools tmux xz-utils)
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)

@@ -235,6 +235,8 @@ static void divide_other_values(struct stack_estimates *parts, struct stack_esti
     const bool on_heap = first->total->usage->kind != USAGE_MAPPING;
     for (struct stack_estimate *part = first; part < end; part++)
         part->amount.allocations = part->amount.resident = UNAVAILABLE;
+    if (!on_heap && !parts->counts_mappings)
+        first->amount.blocks = first->amount.reserved = UNAVAILABLE;
     if (on_heap && parts->has_allocations)
         divide_calls(first, end, wrapped);
     if (on_heap && parts->has_resident)
@@ -314,6 +316,8 @@ void stack_estimates_divide(struct stack_estimates *parts, struct snapshot *snap
     parts->count = parts->total_count = 0;
     if (count == 0)
         return;
+    const struct group *mappers = &snapshot->groups[GROUP_PLATFORM_MODULES];
+    parts->counts_mappings = mappers->count == 0 || mappers->rows[0].blocks != UNAVAILABLE;
     parts->has_allocated = knows_allocated(snapshot);
     parts->has_allocations = snapshot->has_allocations;
     parts->has_resident = snapshot->has_resident;

@@ -24,7 +24,7 @@ struct stack_estimate {
     struct site_usage *sample; /* the sample behind the estimate, or NULL */
     uint32_t row, function, stack;
     uint32_t function_row; /* in its set; function_sets_build fills it in */
-    bool estimate; /* it might belong to another function */
+    bool estimate;         /* it might belong to another function */
     struct usage_amount amount;
 };
 
@@ -33,7 +33,8 @@ struct stack_estimates {
     struct stack_estimate *items;
     struct known_total *totals;
     struct site_usage **order;
-    bool *has_stacks; /* by row */
+    bool *has_stacks;     /* by row */
+    bool counts_mappings; /* their number and address space */
     bool has_allocated, has_allocations, has_resident;
     size_t count, total_count;
     size_t capacity, total_capacity, order_capacity, row_capacity;

@@ -9,9 +9,8 @@
 /* A function may have a row of each kind. */
 enum row_of { ROW_OF_HEAP, ROW_OF_UNSAMPLED, ROW_OF_MAPPINGS, ROWS_PER_FUNCTION };
 
-static const char *const suffixes[ROWS_PER_FUNCTION] = {[ROW_OF_HEAP] = "",
-                                                        [ROW_OF_UNSAMPLED] = UNSAMPLED_SUFFIX,
-                                                        [ROW_OF_MAPPINGS] = ""};
+static const char *const suffixes[ROWS_PER_FUNCTION] = {
+    [ROW_OF_HEAP] = "", [ROW_OF_UNSAMPLED] = UNSAMPLED_SUFFIX, [ROW_OF_MAPPINGS] = ""};
 
 struct function_row {
     const char *name; /* in the snapshot; NULL if the row is not needed */
@@ -87,7 +86,7 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
     const char **kept_modules = xalloc(names->code->module_count + 1, sizeof *kept_modules);
     for (size_t i = 0; i < estimates->count; i++) {
         const struct stack_estimate *part = &estimates->items[i];
-        const bool holds = part->amount.bytes != 0 || part->amount.blocks != 0;
+        const bool holds = part->amount.bytes != 0 || part->amount.blocks > 0;
         const enum row_of kind = kind_of_row(names, part);
         struct function_row *row = row_of_part(rows, names, part);
         if (!row->name)
@@ -106,8 +105,7 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
     free((void *)kept_modules);
 }
 
-static void add_row(struct snapshot *snapshot, enum group_id group, struct function_row *from,
-                    struct peaks *peaks)
+static void add_row(struct snapshot *snapshot, enum group_id group, struct function_row *from, struct peaks *peaks)
 {
     from->index = (uint32_t)snapshot->groups[group].count;
     struct row *row = snapshot_add_row_as(snapshot, group, from->name, ROW_TAG, BUILTIN_NONE);
@@ -136,8 +134,8 @@ static void drop_stored_set(struct snapshot *snapshot, enum group_id id, bool on
     group->on = on;
 }
 
-void function_sets_build(struct function_sets *sets, struct stack_estimates *estimates,
-                         const struct site_names *names, struct peaks *peaks, struct snapshot *snapshot)
+void function_sets_build(struct function_sets *sets, struct stack_estimates *estimates, const struct site_names *names,
+                         struct peaks *peaks, struct snapshot *snapshot)
 {
     const size_t count = names->function_count * ROWS_PER_FUNCTION;
     XRESERVE(sets->rows, sets->capacity, count + 1);

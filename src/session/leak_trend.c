@@ -8,6 +8,9 @@
 /* This many rises in a row may be one tooth of a sawtooth. */
 enum { TOOTH_RISES = 3 };
 
+enum { LEAST_CLIMB = 1 << 20, LEAST_CLIMB_VALUES = 3 };
+#define LEAST_CLIMB_TIME SECOND
+
 static int64_t window_length(size_t scale)
 {
     return LEAK_TREND_WINDOW << 2 * scale;
@@ -192,4 +195,28 @@ double leak_trend_fall(const struct leak_trend *trend, size_t scale)
     for (size_t i = 0; i < at->closed && i <= LEAK_TREND_RISES; i++)
         highest = higher(highest, minimum_at(at, i));
     return higher(highest - trend->latest, 0);
+}
+
+void climb_add(struct climb *climb, int64_t time, double value, double uncertainty)
+{
+    if (climb->values == 0 || value + uncertainty < climb->latest || time - climb->rose > LEAK_TREND_WINDOW)
+        *climb = (struct climb){.began = time, .rose = time, .first = value, .latest = value, .values = 1};
+    if (value > climb->latest) {
+        climb->rose = time;
+        climb->latest = value;
+        climb->values++;
+    }
+    climb->uncertainty = uncertainty;
+}
+
+bool climb_growth(const struct climb *climb, struct growth *growth)
+{
+    const int64_t duration = climb->rose - climb->began;
+    const double rise = climb->latest - climb->first;
+    if (climb->values < LEAST_CLIMB_VALUES || duration < LEAST_CLIMB_TIME ||
+        rise < higher(LEAST_CLIMB + climb->uncertainty, LEAST_SHARE * climb->latest))
+        return false;
+    *growth =
+        (struct growth){.bytes_per_second = rise * SECOND / (double)duration, .duration = duration, .recent = rise};
+    return true;
 }

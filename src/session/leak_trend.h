@@ -58,4 +58,16 @@ bool leak_trend_growth(const struct leak_trend *trend, double least, struct grow
 /* How far the value has fallen over the windows of that scale; 0 if it has not. */
 double leak_trend_fall(const struct leak_trend *trend, size_t scale);
 
+/* The latest stretch in which a row has only risen, with no pause as long as a window. Zeroed, there is none. */
+struct climb {
+    int64_t began, rose; /* the times of its first value and of its latest rise */
+    double first, latest, uncertainty;
+    int values; /* that differ */
+};
+
+void climb_add(struct climb *climb, int64_t time, double value, double uncertainty);
+
+/* Whether it has lasted for seconds, and accounts for much of the row. */
+bool climb_growth(const struct climb *climb, struct growth *growth);
+
 #endif

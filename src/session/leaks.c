@@ -31,13 +31,14 @@ struct leak_candidate {
     const char *key; /* the index's copy */
     int64_t changed;
     struct leak_trend trend;
+    struct climb climb;
 };
 
 /* What one snapshot says of one row. */
 struct row_growth {
     double unsampled; /* the sum of a tag's (callers unknown) rows */
-    double rate;               /* in bytes a second; 0 unless it keeps rising */
-    double explained;          /* the rates of the reported rows under it */
+    double rate;      /* in bytes a second; 0 unless it keeps rising */
+    double explained; /* the rates of the reported rows under it */
     int64_t duration;
 };
 
@@ -48,7 +49,9 @@ struct leak_search {
     uint32_t *memo; /* each row's candidate */
     struct row_growth *results;
     bool has_code; /* the snapshot may have rows for libraries and functions */
-    bool judging;  /* or else it only follows the rows */
+    bool is_young; /* the program has not lived long enough for a trend */
+    bool was_killed;
+    bool judging; /* or else it only follows the rows */
 };
 
 static void forget_memos(struct leaks *leaks)
@@ -89,6 +92,7 @@ static void prune(struct leaks *leaks)
         struct leak_candidate *kept = add_candidate(leaks, old->key);
         kept->changed = old->changed;
         kept->trend = old->trend;
+        kept->climb = old->climb;
     }
     name_map_free(&index);
     mem_free(candidates);
@@ -131,6 +135,8 @@ static void follow(const struct leak_search *search, struct leak_candidate *cand
 {
     if (bytes != candidate->trend.latest)
         candidate->changed = search->leaks->newest;
+    if (search->is_young)
+        climb_add(&candidate->climb, search->leaks->newest, bytes, uncertainty);
     leak_trend_add(&candidate->trend, search->leaks->newest, bytes, uncertainty);
 }
 
@@ -216,6 +222,14 @@ static inline struct leak_candidate *follow_row(struct leak_search *search, size
     return candidate;
 }
 
+/* A program that is killed young, as for want of memory, leaves no time for a trend, but what it was doing matters. */
+static bool has_grown(const struct leak_search *search, const struct leak_candidate *candidate, bool exact,
+                      struct growth *growth)
+{
+    return leak_trend_growth(&candidate->trend, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, growth) ||
+           (search->is_young && search->was_killed && exact && climb_growth(&candidate->climb, growth));
+}
+
 static void judge(struct leak_search *search, size_t i)
 {
     const struct row *row = &search->group->rows[i];
@@ -232,9 +246,7 @@ static void judge(struct leak_search *search, size_t i)
 
     struct growth growth;
     const bool exact = search->id == GROUP_DEFAULT && row->kind == ROW_TAG;
-    if (search->judging &&
-        leak_trend_growth(&candidate->trend, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, &growth) &&
-        !is_handed_over(search, i, &growth)) {
+    if (search->judging && has_grown(search, candidate, exact, &growth) && !is_handed_over(search, i, &growth)) {
         result->rate = growth.bytes_per_second;
         result->duration = growth.duration;
     }
@@ -320,6 +332,9 @@ __attribute__((flatten)) static void follow_rows(struct leak_search search)
 static void search_group(struct leaks *leaks, const struct snapshot *snapshot, enum group_id id, bool judging)
 {
     struct leak_search search = {.has_code = snapshot->function_usage_count > 0,
+                                 .is_young =
+                                     value_subtract(snapshot->time, snapshot->started) < 2 * LEAK_TREND_SHORTEST,
+                                 .was_killed = snapshot->state == PROCESS_DEAD && !snapshot->stopped,
                                  .judging = judging,
                                  .leaks = leaks,
                                  .id = id,

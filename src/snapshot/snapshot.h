@@ -111,7 +111,7 @@ struct function_usage {
     int64_t error; /* one standard deviation; not 0 either where the function is exact and the stack is a sample */
 };
 
-/* Ends the function's name in a usage that is `stackless`, and in the set Functions. */
+/* Ends the function's name in a call tree, for a usage that is `stackless`. */
 #define STACKLESS_SUFFIX " (no stack)"
 
 enum process_state { PROCESS_LIVE, PROCESS_EXITED, PROCESS_DEAD };

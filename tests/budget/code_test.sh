@@ -32,6 +32,23 @@ go_through() {
     dead_stages "$@"
 }
 
+test_calls_are_exact_also_where_nothing_is_held() {
+    go_through hold tiny_temp big_temp
+    echo 'function *_temp = Temporaries' >rules
+    for target in a.llm "$dead"; do
+        expect_equal "$(figure "$target" '.sets.Functions | [.tiny_temp, .big_temp, .hold] | map(.allocations) | @sh')" \
+            '20000 20 1'
+        expect_equal "$(llmtop dump --json "$target" --rules rules | jq .default.Temporaries.allocations)" 20020
+    done
+}
+
+test_a_wrappers_calls_are_divided_by_its_samples() {
+    dead_stages wrapped_many wrapped_few
+    expect_equal "$(figure "$dead" '.sets.Functions | .wrapped_many.allocations + .wrapped_few.allocations')" 30003
+    expect_between "$(figure "$dead" .sets.Functions.wrapped_few.allocations)" 2 4
+    expect_equal "$(figure "$dead" .sets.Functions.wrapped_few.estimate)" true
+}
+
 test_a_function_has_a_true_peak_below_the_heaps() {
     go_through hold huge_spike spike
     for target in a.llm "$dead"; do
@@ -78,9 +95,11 @@ test_a_function_behind_a_wrapper_has_its_value_at_the_heaps_peak() {
 }
 
 test_a_spike_behind_a_wrapper_and_below_the_heaps_peak_does_not_pass() {
-    dead_stages huge_spike wrapped_hold wrapped_spike
+    dead_stages wrapped_hold huge_spike wrapped_spike
     expect_status 2 llmtop check "$dead" --budget Functions:wrapped_spike=50M
     expect_status 0 llmtop check "$dead" --budget Functions:wrapped_spike=63M
+    expect_status 0 llmtop check "$dead" --budget Functions:wrapped_hold=4M
+    expect_peak "$dead@peak" .sets.Functions.wrapped_hold 2
 }
 
 # expect_range_verdict STATUS RANGE BUDGET
@@ -115,6 +134,15 @@ test_a_killed_process_has_its_leak_warning_by_function() {
     expect_match "$(llmtop exec "$dead" 'stat llm')" '^! leak has grown (5[5-9]|6[0-5])[.0-9]* MiB a minute'
 }
 
+test_a_process_that_is_killed_young_has_a_warning_for_what_was_rising() {
+    dead_stages huge_spike hold brief_leak
+    expect_match "$(llmtop exec "$dead" 'stat llm')" '^! brief_leak has grown [.0-9]+ MiB a minute'
+    expect_status 1 llmtop check "$dead" --no-growth
+    expect_status 0 run --no-growth -- stages hold brief_leak
+    dead_stages brief_leak pause_briefly
+    expect_status 0 llmtop check "$dead" --no-growth
+}
+
 test_no_growth_names_the_row_and_its_rate() {
     local words='Functions:leak has grown (5[5-9]|6[0-5])[.0-9]* MiB a minute'
     dead_stages hold leak
@@ -139,8 +167,8 @@ test_no_growth_passes_what_has_stopped_rising() {
 }
 
 test_no_growth_passes_nothing_that_it_could_not_see() {
-    dead_stages brief_leak
-    expect_status 2 llmtop check "$dead" --no-growth
+    dead_stages brief_leak @loaded
+    expect_status 2 llmtop check "$dead@start..loaded" --no-growth
     expect_said 'not judged, because the heap was still rising'
     expect_status 2 run --no-growth -- own_malloc
     expect_said 'not judged, because another malloc'

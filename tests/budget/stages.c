@@ -51,16 +51,20 @@ STAGE(wrapped_few, for (int i = 0; i < 3; i++) SPIKE(xmalloc, MIB))
 STAGE(brief_leak, for (int i = 0; i < 8; i++, skipped++) block = malloc(MIB))
 STAGE(leak, for (int i = 0; i < 80; i++, skipped++) block = malloc(MIB))
 STAGE(steady, for (int i = 0; i < 80; i++, skipped++) llm_mark("tick"))
+STAGE(pause_briefly, skipped += 5, llm_mark("tick"))
 STAGE(die, printf("%d\n", (int)getpid()), fflush(stdout), raise(SIGKILL))
 
-#define NAMED(stage) {#stage, stage}
+#define NAMED(stage)  \
+    {                 \
+#stage, stage \
+    }
 
 static const struct {
     const char *name;
     void (*run)(void);
-} stages[] = {NAMED(hold),          NAMED(huge_spike), NAMED(spike),    NAMED(other_spike),  NAMED(wrapped_hold),
-              NAMED(wrapped_spike), NAMED(tiny_temp),  NAMED(big_temp), NAMED(wrapped_many), NAMED(wrapped_few),
-              NAMED(brief_leak),    NAMED(leak),       NAMED(steady),   NAMED(die)};
+} stages[] = {NAMED(hold),          NAMED(huge_spike), NAMED(spike),    NAMED(other_spike),   NAMED(wrapped_hold),
+              NAMED(wrapped_spike), NAMED(tiny_temp),  NAMED(big_temp), NAMED(wrapped_many),  NAMED(wrapped_few),
+              NAMED(brief_leak),    NAMED(leak),       NAMED(steady),   NAMED(pause_briefly), NAMED(die)};
 
 int main(int argc, char **argv)
 {

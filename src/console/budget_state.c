@@ -20,12 +20,22 @@ static struct text *next_warning(struct budget_state *budget_state)
     return &budget_state->warnings[budget_state->warning_count++];
 }
 
+/* The peak of code may lie anywhere up to its bound. One snapshot says too little of other rows' spikes. */
+static bool may_be_over(const struct budget_check *check)
+{
+    return check->status == BUDGET_STATUS_INCOMPLETE &&
+           (check->class == ROWS_RULED || check->group == GROUP_MODULES || check->group == GROUP_FUNCTIONS);
+}
+
 /* A tag may be yet to come, so a budget that matches nothing is mentioned once, and last. */
 static void compose_warnings(struct budget_state *budget_state)
 {
     const struct budget_result *result = &budget_state->result;
     size_t over = 0, unknown = 0;
+    const struct budget_check *doubtful = NULL;
     for (const struct budget_check *check = result->checks; check < result->checks + result->count; check++) {
+        if (!doubtful && may_be_over(check))
+            doubtful = check;
         unknown += check->status == BUDGET_STATUS_UNKNOWN;
         if (check->status == BUDGET_STATUS_OVER && over++ < MAX_BREACHES)
             *next_warning(budget_state) = budget_check_text(check);
@@ -33,6 +43,9 @@ static void compose_warnings(struct budget_state *budget_state)
     if (over > MAX_BREACHES)
         *next_warning(budget_state) =
             text_format("%zu more limits are broken; 'llmtop check' lists them", over - MAX_BREACHES);
+    if (doubtful)
+        *next_warning(budget_state) =
+            text_format("%s, because %s", budget_check_text(doubtful).text, doubtful->gap.cause->text);
     if (unknown > 0)
         *next_warning(budget_state) = text_format(unknown > 1 ? "so far %s, nor %zu more" : "so far %s",
                                                   budget_check_text(result->checks).text, unknown - 1);

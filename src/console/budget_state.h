@@ -15,7 +15,7 @@ struct budget_state {
 
     struct capture_summary stats; /* the stats' peaks in the snapshots shown so far; other groups are empty */
     struct budget_result result;
-    struct text warnings[MAX_BREACHES + 2];
+    struct text warnings[MAX_BREACHES + 3];
     size_t warning_count;
 };
 

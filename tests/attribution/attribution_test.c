@@ -41,6 +41,8 @@ static void fill_tags(struct snapshot *filled)
         row->summary = group == GROUP_DEFAULT ? "Untagged" : NULL;
         row->bytes = row->peak = heap_bytes;
         row->blocks = heap_blocks;
+        row->allocations = site_usages[0].allocations;
+        row->resident = heap_bytes - site_usages[0].untouched;
         if (on_android)
             snapshot_add_builtin(filled, group, BUILTIN_GFX_DEV);
     }
@@ -51,6 +53,7 @@ static bool read_now(struct source *self, struct raw_snapshot *raw, struct error
     (void)self, (void)error;
     struct snapshot *filled = &raw->counted;
     fill_tags(filled);
+    filled->has_allocations = filled->has_resident = true;
     filled->groups[GROUP_THREADS].on = threads_on;
     for (size_t i = 0; i < site_usage_count; i++)
         snapshot_add_site_usage(filled, &site_usages[i]);
@@ -167,6 +170,46 @@ START_TEST(the_exact_total_is_shared_in_proportion)
 
     const double binomial = 3000000 * sqrt(2.0 / 9 / 750);
     ck_assert_double_eq_tol((double)mesh->error, binomial, binomial / 50);
+}
+END_TEST
+
+/* The meshes are a large block that is nearly untouched, and their samples overstate them. */
+START_TEST(untouched_bytes_go_to_the_callers_whose_samples_have_them)
+{
+    hold(3000000, 900);
+    sample(READ_MESH, 500);
+    sample(READ_SOUND, 250);
+    site_usages[0].untouched = site_usages[1].untouched = 1900000;
+    use_rules("function read_mesh = Meshes\n");
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->resident, 100000);
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_sound")->resident, 1000000);
+    ck_assert_int_eq(row_of(GROUP_DEFAULT, "Meshes")->resident, 100000);
+    ck_assert_int_eq(row_of(GROUP_SUMMARY, "Untagged")->resident, 1000000);
+
+    site_usages[0].untouched = site_usages[1].untouched = 2040000;
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->resident, 0);
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_sound")->resident, 960000);
+}
+END_TEST
+
+START_TEST(calls_are_shared_by_all_samples_and_unavailable_without_theirs)
+{
+    hold(3000000, 900);
+    sample(READ_MESH, 500);
+    sample(READ_SOUND, 0);
+    site_usages[0].allocations = 8000;
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->allocations, UNAVAILABLE);
+
+    site_usages[1].allocations = 100;
+    site_usages[2].allocations = 700;
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->allocations, 1000);
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_sound")->allocations, 7000);
+    ck_assert_uint_eq(snapshot.function_usage_count, 2);
+    ck_assert(snapshot.function_usages[1].bytes == 0 && snapshot.function_usages[1].allocations == 7000);
 }
 END_TEST
 
@@ -355,6 +398,8 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("attribution");
     tcase_add_checked_fixture(tests, begin, end);
     tcase_add_test(tests, the_exact_total_is_shared_in_proportion);
+    tcase_add_test(tests, untouched_bytes_go_to_the_callers_whose_samples_have_them);
+    tcase_add_test(tests, calls_are_shared_by_all_samples_and_unavailable_without_theirs);
     tcase_add_test(tests, one_sample_claims_a_total_only_with_an_error_as_large);
     tcase_add_test(tests, with_no_live_sample_the_wrapper_keeps_its_bytes);
     tcase_add_test(tests, the_stated_error_is_neither_too_small_nor_much_too_large);

@@ -21,7 +21,6 @@ expect_agreement() {
     save a.llm "$program" "${@:3}"
     look a.llm@peak
     python3 "$SOURCE_DIR/tests/attribution/compare_peaks.py" raw flame snapshot.json "$1" >table || fail "$(cat table)"
-    cat table
 }
 
 test_lua() {

@@ -84,6 +84,7 @@ test_a_rule_of_several_functions_lies_between_the_highest_and_the_sum() {
     expect_verdict 0 Level=71M --rules rules
     expect_verdict 2 Level=50M --rules rules
     expect_said 'not judged, because this row has no peak of its own'
+    expect_match "$(llmtop exec "$dead" --rules rules 'budget Level=50M' 'stat llm')" 'unseen may have reached 70.00 MiB'
 }
 
 test_a_function_behind_a_wrapper_has_its_value_at_the_heaps_peak() {

@@ -33,6 +33,7 @@ struct console *console_new(struct launch *launch, int64_t now)
     console->opened = console->now = console->idle_at = now;
     console->csv.interval = CSV_DEFAULT_INTERVAL;
     console->views.max_per_group = DEFAULT_MAX_PER_GROUP;
+    console->views.sort = VALUE_RESIDENT;
     console->page.width = DEFAULT_PAGE_WIDTH;
     console->launch = launch;
     if (launch) {

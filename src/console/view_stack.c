@@ -207,18 +207,21 @@ static int find_anchor(const struct view_stack *views)
 static void build_call_tree(struct call_view *calls, struct source *source, const struct snapshot *snapshot)
 {
     struct profile profile = {0};
-    call_subject_profile(&profile, &calls->subject, source, snapshot);
+    call_subject_profile(&profile, &calls->subject, source, snapshot, calls->origin.by_calls);
     call_tree_build(&calls->tree, &profile, calls->subject.group == GROUP_PLATFORM);
+    calls->tree.rows.has_allocations = snapshot->has_allocations && calls->origin.by_calls;
+    calls->tree.rows.has_resident = snapshot->has_resident;
+    calls->tree.rows.resident_error = snapshot->resident_error;
     profile_free(&profile);
 }
 
 static bool is_same_origin(const struct call_origin *a, const struct call_origin *b)
 {
     return a->usages == b->usages && a->usage_count == b->usage_count && a->time == b->time &&
-           a->mark_time == b->mark_time && a->has_lines == b->has_lines;
+           a->mark_time == b->mark_time && a->has_lines == b->has_lines && a->by_calls == b->by_calls;
 }
 
-static void refresh_calls(struct call_view *calls, const struct session *session)
+static void refresh_calls(struct call_view *calls, const struct session *session, bool by_calls)
 {
     const struct snapshot *snapshot = session_snapshot(session);
     /* A snapshot from before an exec has stacks that the source no longer knows. */
@@ -227,7 +230,8 @@ static void refresh_calls(struct call_view *calls, const struct session *session
                                        .usage_count = snapshot->function_usage_count,
                                        .time = snapshot->time,
                                        .mark_time = session->mark.set ? session->mark.snapshot.time : UNAVAILABLE,
-                                       .has_lines = source_load_lines(session->source)};
+                                       .has_lines = source_load_lines(session->source),
+                                       .by_calls = by_calls};
     if (is_same_origin(&origin, &calls->origin))
         return;
     calls->origin = origin;
@@ -243,10 +247,11 @@ static void add_calls(struct view_stack *views, const struct session *session, s
 {
     struct call_view *calls = &views->calls;
     if (!session_is_seeking(session))
-        refresh_calls(calls, session);
+        refresh_calls(calls, session, tree_is_calls(options.sort));
     options.calls = &calls->tree;
-    options.auto_expand = 0;
+    options.auto_expand = options.height = 0;
     options.result = NULL;
+    options.pace = NULL;
     options.folds = &calls->folds;
     options.baseline = &calls->mark;
     tree_add_group(&views->tree, &calls->tree.rows, calls->tree.group, &options);
@@ -275,6 +280,7 @@ void view_stack_build(struct view_stack *views, const struct session *session, c
                                          .reverse = views->reverse,
                                          .max_per_level = views->max_per_group,
                                          .auto_expand = views->auto_expand,
+                                         .height = (size_t)views->fitted_height,
                                          .filter = filter,
                                          .pace = &session->pace,
                                          .result = &views->budget_state.result,

@@ -49,6 +49,7 @@ struct call_origin {
     size_t usage_count;
     int64_t time, mark_time;
     bool has_lines;
+    bool by_calls; /* so it also has the stacks that hold nothing, without which its calls would be too low */
 };
 
 /* A call tree, which takes the groups' place while it is shown. */
@@ -73,12 +74,13 @@ struct back_stack {
 struct view_stack {
     struct shown shown[GROUP_COUNT + MAX_OPEN_VIEWS]; /* from the top down */
     size_t shown_count;
-    enum row_value sort;
+    enum row_value sort; /* VALUE_RESIDENT falls back on the bytes */
     char table_sort[64];
     bool reverse;
     size_t max_per_group;
     char filter[FILTER_SIZE];
     size_t auto_expand; /* see tree_options */
+    int fitted_height;  /* the height of the window that the lines were made for */
     int width;          /* of the window; 0 for no limit */
     enum unit unit;
     enum trends_range trend;

@@ -8,9 +8,13 @@
 
 #include <stdlib.h>
 
-/* The heap has all but the last. */
-static const struct profile_value_type types[] = {
-    {MEMORY_BYTES, QUANTITY_BYTES}, {MEMORY_BLOCKS, QUANTITY_COUNT}, {MEMORY_RESERVED, QUANTITY_BYTES}};
+/* A request has the first two, and for mappings the third. */
+enum { HEAP_TYPES = 2 };
+static const struct profile_value_type types[] = {{MEMORY_BYTES, QUANTITY_BYTES},
+                                                  {MEMORY_BLOCKS, QUANTITY_COUNT},
+                                                  {MEMORY_RESERVED, QUANTITY_BYTES},
+                                                  {MEMORY_CALLS, QUANTITY_COUNT},
+                                                  {MEMORY_RESIDENT, QUANTITY_BYTES}};
 
 static const struct profile_value_type calls_type = {MEMORY_CALLS, QUANTITY_COUNT};
 
@@ -28,7 +32,8 @@ static const char *tag_of(const struct snapshot *snapshot, const struct function
 struct builder {
     struct profile *profile;
     struct source *source;
-    bool with_lines, of_calls;
+    bool with_idle;
+    bool for_tree, of_calls;
     uint32_t *frame_of_site; /* one more than its index in the profile; 0 until the site is met */
     size_t site_capacity;
 };
@@ -39,7 +44,7 @@ static uint32_t intern_site(struct builder *builder, const struct frame *frame)
         XRESERVE(builder->frame_of_site, builder->site_capacity, (size_t)frame->site + 1);
     uint32_t *known = &builder->frame_of_site[frame->site];
     if (*known == 0) {
-        const bool has_line = builder->with_lines && source_has_loaded_line(builder->source, frame->site);
+        const bool has_line = builder->for_tree && source_has_loaded_line(builder->source, frame->site);
         const struct code_name place = has_line ? source_name(builder->source, frame->site) : (struct code_name){0};
         const struct profile_frame named = {.function = frame->function,
                                             .module = frame->module,
@@ -80,7 +85,7 @@ static void add_usage(struct builder *builder, const char *tag, const struct fun
                                     .stackless = usage->stackless};
     if (sample.depth == 0)
         frames[sample.depth++] = intern_name(builder->profile, usage->function, usage->module);
-    const int64_t live[] = {usage->bytes, usage->blocks, usage->reserved};
+    const int64_t live[] = {usage->bytes, usage->blocks, usage->reserved, usage->allocations, usage->resident};
     profile_add(builder->profile, sample, frames, builder->of_calls ? &usage->allocations : live);
 }
 
@@ -89,11 +94,14 @@ static void build(struct builder builder, const struct snapshot *snapshot, bool 
 {
     profile_free(builder.profile);
     builder.profile->types = builder.of_calls ? &calls_type : types;
-    builder.profile->type_count = builder.of_calls ? 1 : COUNT_OF(types) - !mappings;
+    builder.profile->type_count = builder.of_calls   ? 1
+                                  : builder.for_tree ? COUNT_OF(types)
+                                                     : (size_t)HEAP_TYPES + mappings;
     for (size_t i = 0; i < snapshot->function_usage_count; i++) {
         const struct function_usage *usage = &snapshot->function_usages[i];
         const char *tag = tag_of(snapshot, usage);
-        const bool counts = builder.of_calls ? usage->allocations > 0 : usage->bytes != 0 || usage->blocks != 0;
+        const bool counts = ((builder.of_calls || builder.with_idle) && usage->allocations > 0) ||
+                            (!builder.of_calls && (usage->bytes != 0 || usage->blocks != 0));
         if (tag && usage->mapping == mappings && counts && filter(context, snapshot, usage))
             add_usage(&builder, tag, usage);
     }
@@ -101,10 +109,10 @@ static void build(struct builder builder, const struct snapshot *snapshot, bool 
 }
 
 void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot,
-                          bool mappings, bool with_lines, usage_filter *filter, const void *context)
+                          bool mappings, bool with_idle, usage_filter *filter, const void *context)
 {
-    build((struct builder){.profile = profile, .source = source, .with_lines = with_lines}, snapshot, mappings, filter,
-          context);
+    build((struct builder){.profile = profile, .source = source, .for_tree = true, .with_idle = with_idle}, snapshot,
+          mappings, filter, context);
 }
 
 static bool check_request(const struct snapshot *snapshot, const struct memory_request *request, struct error *error)

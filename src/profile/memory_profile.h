@@ -11,13 +11,15 @@
 #define MEMORY_BLOCKS "inuse_objects"
 #define MEMORY_RESERVED "reserved_space" /* of mappings alone */
 #define MEMORY_CALLS "alloc_objects"     /* the only type of a profile of calls */
+#define MEMORY_RESIDENT "resident_space" /* of the heap, in a call tree */
 
 typedef bool usage_filter(const void *context, const struct snapshot *snapshot, const struct function_usage *usage);
 
-/* Replaces the profile with the usages that pass the filter; no other is symbolized. A stack begins at the function
+/* For a call tree, with source lines and every type. `with_idle` adds the stacks that have made calls and hold nothing.
+ * It replaces the profile with the usages that pass the filter; no other is symbolized. A stack begins at the function
  * that is charged, so it has no allocators or wrappers. The snapshot must be of the source's current program image. */
 void memory_profile_build(struct profile *profile, struct source *source, const struct snapshot *snapshot,
-                          bool mappings, bool with_lines, usage_filter *filter, const void *context);
+                          bool mappings, bool with_idle, usage_filter *filter, const void *context);
 
 struct memory_request {
     const char *tag; /* only this tag and the tags under it; NULL for all */

@@ -45,7 +45,8 @@ void baseline_forget_code(struct baseline *baseline)
 
 static const struct row *row_before(const struct baseline *baseline, enum group_id group, const char *name)
 {
-    static const struct row unknown = {.bytes = UNAVAILABLE, .blocks = UNAVAILABLE, .allocated = UNAVAILABLE};
+    static const struct row unknown = {
+        .bytes = UNAVAILABLE, .blocks = UNAVAILABLE, .allocated = UNAVAILABLE, .allocations = UNAVAILABLE};
     static const struct row nothing = {0};
     const struct group *then = &baseline->snapshot.groups[group];
     size_t index;
@@ -66,21 +67,30 @@ void baseline_compare(const struct baseline *baseline, enum group_id group, cons
     values[VALUE_RESERVED] = group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET ? row->reserved : UNAVAILABLE;
     values[VALUE_BYTES_CHANGE] = value_subtract(row->bytes, before->bytes);
     values[VALUE_BLOCKS_CHANGE] = value_subtract(row->blocks, before->blocks);
-    values[VALUE_RATE] = values[VALUE_BUDGET] = UNAVAILABLE;
+    values[VALUE_RATE] = values[VALUE_BUDGET] = values[VALUE_RESIDENT] = UNAVAILABLE;
+    values[VALUE_CALLS] = values[VALUE_CALL_RATE] = UNAVAILABLE;
 }
 
-int64_t baseline_rate(const struct baseline *baseline, const struct snapshot *snapshot, enum group_id group,
-                      const struct row *row)
+static int64_t rate_of(const struct baseline *baseline, const struct snapshot *snapshot, int64_t now, int64_t before)
 {
-    if (row->allocated == UNAVAILABLE)
-        return UNAVAILABLE;
-    int64_t bytes = value_subtract(row->allocated, row_before(baseline, group, row->name)->allocated);
-    int64_t time = value_subtract(snapshot->time, baseline->snapshot.time);
-    if (bytes == UNAVAILABLE || time <= 0) {
-        bytes = row->allocated;
+    int64_t growth = value_subtract(now, before), time = value_subtract(snapshot->time, baseline->snapshot.time);
+    if (growth == UNAVAILABLE || time <= 0) {
+        growth = now;
         time = value_subtract(snapshot->time, snapshot->started);
     }
-    if (time <= 0)
+    if (growth == UNAVAILABLE || time <= 0)
         return UNAVAILABLE;
-    return llround(fmin(fmax((double)bytes, 0) / (double)time * (double)SECOND, 0x1p62));
+    return llround(fmin(fmax((double)growth, 0) / (double)time * (double)SECOND, 0x1p62));
+}
+
+void baseline_rates(const struct baseline *baseline, const struct snapshot *snapshot, enum group_id group,
+                    const struct row *row, int64_t values[VALUE_COUNT])
+{
+    const int64_t calls = snapshot->has_allocations ? row->allocations : UNAVAILABLE;
+    if (row->allocated == UNAVAILABLE && calls == UNAVAILABLE)
+        return;
+    const struct row *before = row_before(baseline, group, row->name);
+    const bool had_calls = baseline->snapshot.has_allocations;
+    values[VALUE_RATE] = rate_of(baseline, snapshot, row->allocated, before->allocated);
+    values[VALUE_CALL_RATE] = rate_of(baseline, snapshot, calls, had_calls ? before->allocations : UNAVAILABLE);
 }

@@ -14,7 +14,7 @@ struct baseline {
 
 void baseline_set(struct baseline *baseline, const struct snapshot *snapshot);
 
-/* The same for baseline_rate alone. It leaves out the largest parts, which have no rates. */
+/* The same for baseline_rates alone. It leaves out the largest parts, which have no rates. */
 void baseline_set_for_rates(struct baseline *baseline, const struct snapshot *snapshot);
 
 void baseline_clear(struct baseline *baseline);
@@ -22,14 +22,15 @@ void baseline_clear(struct baseline *baseline);
 /* Call it when the wrappers change: functions then have other names, and cannot be compared. */
 void baseline_forget_code(struct baseline *baseline);
 
-/* Fills in a row's values, all but its rate. A row that has appeared since grew from nothing. Changes are unavailable
- * with no baseline, in a tag set that was off at the time, and for code if the baseline has none. `likely` is a guess
- * at the row's index in the baseline. */
+/* Fills in a row's values, all but its rates, calls, budget and resident bytes. A row that has appeared since grew from
+ * nothing. Changes are unavailable with no baseline, in a tag set that was off at the time, and for code if the
+ * baseline has none. `likely` is a guess at the row's index in the baseline. */
 void baseline_compare(const struct baseline *baseline, enum group_id group, const struct row *row, size_t likely,
                       int64_t values[VALUE_COUNT]);
 
-/* The row's allocation rate in bytes a second: since the baseline if that is known, else since the process started. */
-int64_t baseline_rate(const struct baseline *baseline, const struct snapshot *snapshot, enum group_id group,
-                      const struct row *row);
+/* Fills in the bytes and the calls that a row allocates in a second: since the baseline if that is known, else since
+ * the process started. */
+void baseline_rates(const struct baseline *baseline, const struct snapshot *snapshot, enum group_id group,
+                    const struct row *row, int64_t values[VALUE_COUNT]);
 
 #endif

@@ -1,11 +1,20 @@
 #include "session/call_subject.h"
 
+#include "session/mirror_rows.h"
+#include "snapshot/parts.h"
+
 #include <stdio.h>
 #include <string.h>
 
 bool call_subject_of_row(enum group_id group, const char *name, struct call_subject *subject)
 {
     char whole[CODE_ROW_NAME_SIZE];
+    if (group <= GROUP_PLATFORM && parts_belongs_to(name, BUILTIN_MMIO))
+        return false;
+    if (group < GROUP_PLATFORM && mirror_rows_platform_name(name)) {
+        group = GROUP_PLATFORM;
+        name = mirror_rows_platform_name(name);
+    }
     subject->group = group >= GROUP_FIRST_PLATFORM_SET ? GROUP_PLATFORM
                      : group >= GROUP_FIRST_SET        ? GROUP_DEFAULT
                                                        : group;
@@ -45,10 +54,10 @@ static bool filter(const void *subject, const struct snapshot *snapshot, const s
 }
 
 void call_subject_profile(struct profile *profile, const struct call_subject *subject, struct source *source,
-                          const struct snapshot *snapshot)
+                          const struct snapshot *snapshot, bool with_idle)
 {
     if (snapshot->function_usage_count > 0)
-        memory_profile_build(profile, source, snapshot, subject->group == GROUP_PLATFORM, true, filter, subject);
+        memory_profile_build(profile, source, snapshot, subject->group == GROUP_PLATFORM, with_idle, filter, subject);
     else
         profile_free(profile);
 }

@@ -19,6 +19,6 @@ bool call_subject_has(const struct call_subject *subject, const struct snapshot 
 /* Replaces the profile with the subject's stacks. If the snapshot has no usages at all, it has no value types either.
  */
 void call_subject_profile(struct profile *profile, const struct call_subject *subject, struct source *source,
-                          const struct snapshot *snapshot);
+                          const struct snapshot *snapshot, bool with_idle);
 
 #endif

@@ -94,6 +94,8 @@ static void add_sample(struct builder *builder, const struct profile_sample *sam
                                    .bytes = profile_value(builder->profile, sample, MEMORY_BYTES),
                                    .blocks = profile_value(builder->profile, sample, MEMORY_BLOCKS),
                                    .reserved = profile_value(builder->profile, sample, MEMORY_RESERVED),
+                                   .allocations = profile_value(builder->profile, sample, MEMORY_CALLS),
+                                   .resident = profile_value(builder->profile, sample, MEMORY_RESIDENT),
                                    .error = sample->error};
     uint32_t row = NO_PARENT;
     for (size_t i = 0; i < sample->depth; i++) {

@@ -50,8 +50,12 @@ void code_row_add_usage(struct row *row, const struct function_usage *usage, boo
 {
     row->bytes = value_add(first ? 0 : row->bytes, usage->bytes);
     row->blocks = value_add(first ? 0 : row->blocks, usage->blocks);
-    if (usage->mapping)
+    if (usage->mapping) {
         row->reserved = value_add(first ? 0 : row->reserved, usage->reserved);
+    } else {
+        row->allocations = value_add(first ? 0 : row->allocations, usage->allocations);
+        row->resident = value_add(first ? 0 : row->resident, usage->resident);
+    }
     if (!usage->estimate)
         return;
     /* Samples are independent, so their variances add. */

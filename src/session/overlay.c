@@ -4,6 +4,7 @@
 #include "base/string_arena.h"
 #include "base/xalloc.h"
 #include "session/code_rows.h"
+#include "session/mirror_rows.h"
 
 #include <string.h>
 
@@ -23,7 +24,8 @@ const struct snapshot *overlay_show(struct overlay *overlay, const struct snapsh
 {
     struct snapshot *view = &overlay->view;
     *view = *snapshot;
-    if (view->function_usage_count == 0)
+    const bool has_parts = mirror_rows_needed(snapshot);
+    if (view->function_usage_count == 0 && !has_parts)
         return view;
 
     for (enum group_id id = GROUP_DEFAULT; id <= GROUP_PLATFORM; id++)
@@ -31,6 +33,8 @@ const struct snapshot *overlay_show(struct overlay *overlay, const struct snapsh
     string_arena_clear(overlay->text);
     view->text = overlay->text;
     code_rows_add(view);
+    if (has_parts)
+        mirror_rows_add(view);
 
     /* Growing may have moved these. */
     overlay->text = view->text;

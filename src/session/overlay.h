@@ -11,7 +11,8 @@ struct overlay {
     struct string_arena *text;
 };
 
-/* Lays it over another snapshot, with rows for libraries and functions (session/code_rows.h). Returns the view. */
+/* Lays it over another snapshot, with rows for libraries and functions (session/code_rows.h) and parts
+ * (session/mirror_rows.h). Returns the view. */
 const struct snapshot *overlay_show(struct overlay *overlay, const struct snapshot *snapshot);
 
 /* Peaks that are sampled while reading miss whatever a jump skipped. This raises them to what the trends have seen. */

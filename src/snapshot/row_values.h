@@ -12,8 +12,11 @@ enum row_value {
     VALUE_RESERVED,     /* of mappings alone */
     VALUE_BYTES_CHANGE, /* since the baseline */
     VALUE_BLOCKS_CHANGE,
-    VALUE_RATE,   /* bytes allocated in a second */
-    VALUE_BUDGET, /* the limit on the peak */
+    VALUE_RATE,     /* bytes allocated in a second */
+    VALUE_BUDGET,   /* the limit on the peak */
+    VALUE_RESIDENT, /* only in a group where that differs from the bytes */
+    VALUE_CALLS,    /* that have ever allocated */
+    VALUE_CALL_RATE,
     VALUE_COUNT,
     VALUE_NONE = VALUE_COUNT,
 };

@@ -1,5 +1,5 @@
 /* A tracked program for the terminal tests. It prints its PID, and answers each line of its input with another:
- *   MIB TAG    allocates that much under the tag, and as an asset of that name, and keeps it
+ *   MIB TAG    allocates that much under the tag, and as an asset of that name, fills it and keeps it
  *   mark NAME  calls llm_mark */
 #include <llm/llm.h>
 
@@ -10,7 +10,7 @@
 
 int main(void)
 {
-    static void *kept[1024];
+    static void *volatile kept[1024];
     size_t count = 0;
     static char input[BUFSIZ]; /* or the heap would grow after the PID has been printed */
     setvbuf(stdin, input, _IOFBF, sizeof input);
@@ -26,7 +26,7 @@ int main(void)
         }
         LLM_SCOPE(llm_tag_register(name + 1, NULL));
         LLM_SCOPE_ASSET(name + 1);
-        kept[count++] = malloc(size);
+        kept[count++] = memset(malloc(size), 1, size);
         llm_frame();
     }
     return 0;

@@ -22,7 +22,7 @@ void complete_view_subjects(struct console *console, const struct table_view *vi
 
 /* groups.c: what the groups show */
 action act_max_per_group, act_sort, act_filter, act_units;
-argument_lister complete_sort_orders, complete_units;
+argument_lister complete_sort_orders, complete_filters, complete_units;
 
 /* time.c: which moments are shown and compared */
 action act_mark, act_mark_chosen, act_peak, act_step, act_trend, act_chart, act_pause;
@@ -38,6 +38,7 @@ argument_lister complete_places;
 
 /* budget.c: limits on peaks */
 action act_budget, act_budgets;
+argument_lister complete_budgets;
 
 /* code.c: from a row to the code */
 action act_stacks, act_calls, act_alloc_fn;
@@ -45,6 +46,12 @@ argument_lister complete_folds, complete_stack_tags, complete_functions, complet
 
 /* The tag with that name in that group, in any letter case unless one matches exactly; or NULL. */
 const struct row *find_tag(const struct snapshot *snapshot, enum group_id group, const char *name);
+
+/* The same for any row that is no code, such as ProgramSize. */
+const struct row *find_row(const struct snapshot *snapshot, enum group_id group, const char *name);
+
+/* Lists the tags of the moment that is shown. */
+void complete_tags(const struct console *console, enum group_id group, struct completer *completer);
 
 /* assets.c: why an asset is not on screen */
 table_maker make_assets, make_why;

@@ -2,9 +2,11 @@
 #include "base/text_file.h"
 #include "console/commands/actions.h"
 #include "console/state.h"
+#include "snapshot/stat_traits.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* Drops the budgets from `first` on unless all are valid. A new budget replaces an older one for the same rows. */
 static bool keep_if_valid(struct budget_state *budget_state, size_t first, bool good, struct error *error)
@@ -46,4 +48,40 @@ bool act_budgets(struct console *console, const char *argument, struct error *er
     const bool good = text && budgets_parse(&budget_state->budgets, text, argument, error);
     free(text);
     return keep_if_valid(budget_state, first, good, error);
+}
+
+static void complete_stats(const struct table *table, struct completer *completer)
+{
+    for (size_t row = 0; row < table->row_count; row++) {
+        for (size_t column = 0; column < table->column_count; column++) {
+            char name[PHRASE_SIZE];
+            stat_name(name, sizeof name, table->rows[row], column);
+            if (table_cell_is_number(&table->rows[row]->cells[column]))
+                complete_add(completer, "stat:%s=", name);
+        }
+    }
+}
+
+/* The rows of a group other than Default are listed once its name has been typed. */
+void complete_budgets(struct console *console, struct completer *completer)
+{
+    const struct snapshot *snapshot = session_run_snapshot(&console->session);
+    const char *typed = complete_typed_argument(completer);
+    complete_add(completer, "off");
+    for (enum group_id id = 0; typed && id < GROUP_COUNT; id++) {
+        const struct group *group = &snapshot->groups[id];
+        const struct text prefix = budget_subject(id, "");
+        const bool is_typed = strncasecmp(typed, prefix.text, strlen(prefix.text)) == 0;
+        if (!is_typed && group->count > 0)
+            complete_add(completer, "%s", prefix.text);
+        for (size_t i = 0; is_typed && i < group->count; i++)
+            if (group->rows[i].kind != ROW_PART && !code_row_is_code(group->rows[i].name))
+                complete_add(completer, "%s%s=", prefix.text, group->rows[i].name);
+    }
+    for (size_t i = 0; typed && i < snapshot->tables.count; i++) {
+        if (strncasecmp(typed, "stat:", strlen("stat:")) == 0)
+            complete_stats(snapshot->tables.items[i], completer);
+        else
+            complete_add(completer, "stat:");
+    }
 }

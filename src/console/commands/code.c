@@ -3,6 +3,7 @@
 #include "console/commands/actions.h"
 #include "console/state.h"
 #include "console/views/columns.h"
+#include "session/mirror_rows.h"
 
 #include <string.h>
 
@@ -11,20 +12,36 @@ static bool is_tag(const struct row *row)
     return row->kind == ROW_TAG && !code_row_is_code(row->name);
 }
 
-const struct row *find_tag(const struct snapshot *snapshot, enum group_id group, const char *name)
+static bool is_named_row(const struct row *row)
+{
+    return !code_row_is_code(row->name);
+}
+
+static const struct row *find(const struct snapshot *snapshot, enum group_id group, const char *name,
+                              bool (*is_wanted)(const struct row *row))
 {
     const struct group *tags = &snapshot->groups[group];
     const struct row *similar = NULL;
     for (size_t i = 0; i < tags->count; i++)
-        if (is_tag(&tags->rows[i]) &&
+        if (is_wanted(&tags->rows[i]) &&
             (similar ? strcmp(tags->rows[i].name, name) == 0 : is_word(tags->rows[i].name, name)))
             similar = &tags->rows[i];
     return similar;
 }
 
-static void complete_rows(const struct console *console, enum group_id group, struct completer *completer)
+const struct row *find_tag(const struct snapshot *snapshot, enum group_id group, const char *name)
 {
-    const struct group *rows = &console->session.latest.groups[group];
+    return find(snapshot, group, name, is_tag);
+}
+
+const struct row *find_row(const struct snapshot *snapshot, enum group_id group, const char *name)
+{
+    return find(snapshot, group, name, is_named_row);
+}
+
+void complete_tags(const struct console *console, enum group_id group, struct completer *completer)
+{
+    const struct group *rows = &session_snapshot(&console->session)->groups[group];
     for (size_t i = 0; i < rows->count; i++)
         if (is_tag(&rows->rows[i]))
             complete_add(completer, "%s", rows->rows[i].name);
@@ -33,25 +50,32 @@ static void complete_rows(const struct console *console, enum group_id group, st
 void complete_folds(struct console *console, struct completer *completer)
 {
     complete_add(completer, "all");
-    complete_rows(console, GROUP_DEFAULT, completer);
+    for (enum group_id id = GROUP_DEFAULT; id <= GROUP_PLATFORM; id++) {
+        const struct group *group = &session_snapshot(&console->session)->groups[id];
+        for (const struct row *row = group->rows; row < group->rows + group->count; row++) {
+            const struct row *parent = row->parent < group->count ? &group->rows[row->parent] : row;
+            if (is_tag(row) || (row->kind == ROW_PART && is_named_row(parent)))
+                complete_add(completer, "%s", is_tag(row) ? row->name : parent->name);
+        }
+    }
 }
 
 void complete_stack_tags(struct console *console, struct completer *completer)
 {
     complete_add(completer, "off");
-    complete_rows(console, GROUP_DEFAULT, completer);
+    complete_tags(console, GROUP_DEFAULT, completer);
 }
 
 void complete_functions(struct console *console, struct completer *completer)
 {
-    complete_rows(console, GROUP_FUNCTIONS, completer);
+    complete_tags(console, GROUP_FUNCTIONS, completer);
 }
 
 void complete_subjects(struct console *console, struct completer *completer)
 {
-    complete_rows(console, GROUP_DEFAULT, completer);
-    complete_rows(console, GROUP_MODULES, completer);
-    complete_rows(console, GROUP_FUNCTIONS, completer);
+    complete_tags(console, GROUP_DEFAULT, completer);
+    complete_tags(console, GROUP_MODULES, completer);
+    complete_tags(console, GROUP_FUNCTIONS, completer);
 }
 
 /* The function usage with the most bytes among those of the subject, or NULL. */
@@ -76,8 +100,8 @@ static bool selected_subject(const struct console *console, struct call_subject 
         return error_set(error, "there is no cursor's row to take; give a name");
     const bool is_part = line->kind == LINE_SELF || line->kind == LINE_GONE || line->kind == LINE_MORE;
     const bool is_whole = line->kind == LINE_TOTAL || (line->row && line->row->builtin == BUILTIN_HEAP);
-    if (!(is_part || is_whole || (line->row && line->row->kind == ROW_TAG)) ||
-        !call_subject_of_row(line->group, is_whole ? "" : line->path, subject))
+    const bool has_code = line->row && (line->row->kind == ROW_TAG || mirror_rows_platform_name(line->path));
+    if (!(is_part || is_whole || has_code) || !call_subject_of_row(line->group, is_whole ? "" : line->path, subject))
         return error_set(error, "this row has no code behind it; choose a tag, a library or a function");
     return true;
 }

@@ -16,7 +16,10 @@ const struct command commands[] = {
     {.name = "stat only", .arguments = "GROUP", .run = act_stat_only, .complete = complete_groups,
      .needs = NEEDS_GROUPS,
      .keys = {{'1', "llm", "Show LLM, LLMFULL, Platform or Overhead alone"},
-              {'2', "llmfull", NULL}, {'3', "llmplatform", NULL}, {'4', "llmoverhead", NULL}},
+              {'2', "llmfull", NULL}, {'3', "llmplatform", NULL}, {'4', "llmoverhead", NULL},
+              {'5', "unit", "Show frame times or hitches alone"}, {'6', "hitches", NULL},
+              {'7', "assets", "Show demands, the heap by asset or worlds alone"}, {'8', "llmassets", NULL},
+              {'9', "world", NULL}},
      .help = "Show one group alone"},
     {.name = "stat none", .run = act_stat_none, .needs = NEEDS_GROUPS,
      .help = "Hide every group"},
@@ -37,17 +40,18 @@ const struct command commands[] = {
      .needs = NEEDS_GROUPS,
      .keys = {{'s', "next", "Sort by the next column"}, {'r', "reverse", "Reverse the order"}},
      .help = "Order the rows",
-     .details = "COLUMN is live, peak, mark, blocks, blk, reserved, rate or name. mark and blk are the changes in bytes "
-                "and in blocks since the mark, and rate is an estimate of the bytes allocated in a second. Any "
+     .details = "COLUMN is live, resident, peak, mark, blocks, blk, reserved, rate, calls, callrate or name. mark and "
+                "blk are the changes in bytes and in blocks since the mark, and rate is an estimate of the bytes "
+                "allocated in a second. calls counts the allocations so far, and callrate those in a second. Any "
                 "other table that is shown sorts by the titles of its own columns."},
-    {.name = "filter", .arguments = "[TEXT]", .run = act_filter, .needs = NEEDS_GROUPS,
+    {.name = "filter", .arguments = "[TEXT]", .run = act_filter, .complete = complete_filters, .needs = NEEDS_GROUPS,
      .help = "Keep the rows whose path holds TEXT",
      .details = "Letter case does not matter. The other rows fold into (N more). With no TEXT every row shows again."},
     {.name = "units", .arguments = "[UNIT]", .run = act_units, .complete = complete_units, .needs = NEEDS_GROUPS,
      .keys = {{'u', "", "Change the unit"}},
      .help = "Show MiB, KiB, bytes or auto",
      .details = "With auto each figure has a unit of its own. With no UNIT it takes the next."},
-    {.name = "budget", .arguments = "TAG=SIZE|off", .run = act_budget,
+    {.name = "budget", .arguments = "TAG=SIZE|off", .run = act_budget, .complete = complete_budgets,
      .help = "Set a limit on a peak, or drop all",
      .details = "As in 'budget Audio/*=64M' or 'budget platform:Total=1G'. The column BUDGET shows it, and a peak "
                 "above it raises a warning."},
@@ -125,8 +129,8 @@ const struct command commands[] = {
      .keys = {{'S', ".", "Record the stacks of the row's tag, or stop"}},
      .help = "Record the stack of each new block",
      .details = "It covers TAG and the tags under it, or with * all tags; a dot is the cursor's tag. Functions are then "
-                "exact, and the tag's other blocks stand in rows marked (no stack). It slows allocation down, and "
-                "outlasts the console. Alone, it tells what is being recorded."},
+                "exact once their older blocks are gone; call trees mark those (no stack). It slows allocation down, "
+                "and outlasts the console. Alone, it tells what is being recorded."},
     {.name = "calls", .arguments = "[NAME]", .run = act_calls, .complete = complete_subjects, .needs = NEEDS_GROUPS,
      .keys = {{'C', "", "Show the row's call tree"}},
      .help = "The call tree of a tag, library or function",

@@ -14,6 +14,7 @@ struct completer {
     void (*take)(struct completer *completer, const char *phrase);
 
     struct completion *completion;
+    size_t common; /* how much all candidates begin with, also those past the list's end */
     char nearest[PHRASE_SIZE];
     size_t distance;
 };
@@ -74,11 +75,18 @@ static size_t last_word(const char *text)
 static void take_candidate(struct completer *completer, const char *phrase)
 {
     struct completion *completion = completer->completion;
-    if (strncasecmp(phrase, completer->typed, strlen(completer->typed)) != 0 || completion->count == MAX_CANDIDATES)
+    if (strncasecmp(phrase, completer->typed, strlen(completer->typed)) != 0)
         return;
     const char *word = phrase + last_word(completer->typed);
+    const size_t length = strcspn(word, " ");
+    if (completion->count == 0)
+        completer->common = length;
+    while (completion->count > 0 && strncasecmp(completion->candidates[0], word, completer->common) != 0)
+        completer->common--;
+    if (completion->count == MAX_CANDIDATES)
+        return;
     char *candidate = completion->candidates[completion->count];
-    snprintf(candidate, PHRASE_SIZE, "%.*s", (int)strcspn(word, " "), word);
+    snprintf(candidate, PHRASE_SIZE, "%.*s", (int)length, word);
     for (size_t i = 0; i < completion->count; i++)
         if (strcmp(completion->candidates[i], candidate) == 0)
             return;
@@ -94,11 +102,8 @@ bool complete_line(struct console *console, const char *text, struct completion 
         return false;
 
     const char *first = completion->candidates[0];
-    size_t common = strlen(first);
-    for (size_t i = 1; i < completion->count; i++)
-        while (strncasecmp(first, completion->candidates[i], common) != 0)
-            common--;
-    const bool is_whole = completion->count == 1 && (common == 0 || first[common - 1] != '/');
+    const size_t common = completer.common;
+    const bool is_whole = completion->count == 1 && (common == 0 || !strchr("/:=", first[common - 1]));
     completion->start = last_word(text);
     return snprintf(completion->line, sizeof completion->line, "%.*s%.*s%s", (int)completion->start, text, (int)common,
                     first, is_whole ? " " : "") < PROMPT_SIZE;

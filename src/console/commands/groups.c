@@ -46,11 +46,12 @@ void complete_sort_orders(struct console *console, struct completer *completer)
 /* From left to right through the columns that have values, and then by name. */
 static enum row_value next_sort(const struct view_stack *views)
 {
-    bool passed = views->sort == VALUE_NONE;
+    const enum row_value sorted = column_sorted(views);
+    bool passed = sorted == VALUE_NONE;
     for (size_t i = 0; i < VALUE_COUNT; i++) {
         if (passed && column_is_used(&value_columns[i], &views->tree))
             return value_columns[i].value;
-        passed |= value_columns[i].value == views->sort;
+        passed |= value_columns[i].value == sorted;
     }
     return VALUE_NONE;
 }
@@ -112,9 +113,11 @@ static bool sort_by(struct console *console, const char *name, struct error *err
             continue;
         if (column->is_change && !console->session.mark.set)
             return in_table || error_set(error, "there is no mark to sort by; set one with 'mark'");
-        if (!in_table && console->views.tree.count > 0 && !column_is_used(column, &console->views.tree))
-            console_say(console, "no row that is shown has a figure for %s", column->title);
         console->views.sort = column->value;
+        console_rebuild(console);
+        if (!in_table && console->views.tree.count > 0 && column->value != VALUE_RESIDENT &&
+            !column_is_used(column, &console->views.tree))
+            console_say(console, "no row that is shown has a figure for %s", column->title);
         return true;
     }
     return in_table || error_set(error, "cannot sort by '%.100s'; the columns are %s and name", name, names.text);
@@ -135,6 +138,23 @@ bool act_sort(struct console *console, const char *argument, struct error *error
         session_snapshot(&console->session)->function_usage_count > 0 && !view_stack_shows(views, GROUP_FUNCTIONS))
         console_say(console, "functions have no rate here; 'stat llmfunctions' shows theirs");
     return true;
+}
+
+/* Whatever the groups and tables that are shown have a row for. */
+void complete_filters(struct console *console, struct completer *completer)
+{
+    const struct view_stack *views = &console->views;
+    if (!complete_typed_argument(completer))
+        return;
+    complete_tags(console, GROUP_DEFAULT, completer);
+    for (const struct shown *shown = views->shown; shown < views->shown + views->shown_count; shown++) {
+        if (!shown->open_view)
+            complete_tags(console, shown->group, completer);
+        for (size_t i = 0; shown->open_view && i < shown->open_view->tables.count; i++)
+            for (size_t row = 0; row < shown->open_view->tables.items[i]->row_count; row++)
+                complete_add(completer, "%s", shown->open_view->tables.items[i]->rows[row]->label);
+    }
+    complete_tags(console, GROUP_FUNCTIONS, completer);
 }
 
 bool act_filter(struct console *console, const char *argument, struct error *error)

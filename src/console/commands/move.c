@@ -92,7 +92,7 @@ static bool fold_tag(struct console *console, const char *name, bool closed, str
     struct folds *folds = &console->views.folds;
     bool found = fold_table_rows(&console->views, name, closed);
     for (enum group_id group = GROUP_DEFAULT; console->session.source && group <= GROUP_PLATFORM; group++) {
-        const struct row *tag = find_tag(session_snapshot(&console->session), group, name);
+        const struct row *tag = find_row(session_snapshot(&console->session), group, name);
         if (!tag)
             continue;
         const struct line self = {.group = group, .kind = LINE_SELF, .path = tag->name};
@@ -134,7 +134,7 @@ bool act_unfold(struct console *console, const char *argument, struct error *err
     return set_fold(console, argument, false, error);
 }
 
-/* A tag that unfolded by itself shows only a few code rows, until the user opens it. */
+/* A row shows only the children that leave room for the other rows, until the user asks for more. */
 static bool open_more(struct console *console, const struct line *more)
 {
     struct view_stack *views = &console->views;
@@ -143,7 +143,7 @@ static bool open_more(struct console *console, const struct line *more)
         parent--;
     const size_t before = views->tree.count;
     if (parent != more)
-        folds_set_line(view_stack_folds(views), parent, false);
+        folds_set_whole(view_stack_folds(views), parent);
     console_rebuild(console);
     if (views->tree.count == before)
         console_say(console, "%s",
@@ -184,7 +184,7 @@ bool act_open(struct console *console, const char *argument, struct error *error
         (line_is_function(line) || group_heap_set(line->group) == GROUP_MODULES))
         return act_calls(console, argument, error);
     if (line && line->row && line->row->kind != ROW_TAG && line->fold == FOLD_LEAF)
-        console_say(console, "this row does not open; a tag does, into its libraries and functions");
+        console_say(console, "this row has no parts that are known");
     else if (line && line->kind == LINE_ROW && line->group == GROUP_SUMMARY && line->fold == FOLD_LEAF)
         console_say(console, "the key 2 shows the tags in each summary group");
     return !line || line->fold == FOLD_LEAF || set_fold(console, argument, line->fold == FOLD_OPEN, error);

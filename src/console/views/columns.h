@@ -15,6 +15,7 @@ struct value_column {
     int width; /* at least, with the space before it */
     int importance;
     bool is_change, is_count;
+    bool is_late; /* in llmtop exec it follows the others, which scripts find by their places */
 };
 
 /* From left to right. In the layout, the two graphs follow them. */
@@ -22,6 +23,9 @@ extern const struct value_column value_columns[VALUE_COUNT];
 enum { COLUMN_SHARE = VALUE_COUNT, COLUMN_TREND };
 
 bool column_is_used(const struct value_column *column, const struct tree *tree);
+
+/* What the groups are sorted by, as the user sees it. */
+enum row_value column_sorted(const struct view_stack *views);
 
 /* Sets views->layout from the lines and the settings. */
 void columns_lay_out_groups(struct view_stack *views, const struct trends *trends);

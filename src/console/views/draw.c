@@ -23,7 +23,8 @@ static void draw_groups(struct console *console, struct grid *grid, int y, int e
         header_height += grid->height >= header_rows[i].least_height;
     scroll->height = clamp(end - y - header_height, 0, grid->height);
     const size_t auto_expand = (size_t)clamp(grid->height / AUTO_EXPAND_ONE_IN, LEAST_AUTO_EXPAND, grid->height);
-    if (views->auto_expand != auto_expand || views->width != grid->width) {
+    if (views->auto_expand != auto_expand || views->width != grid->width || views->fitted_height != scroll->height) {
+        views->fitted_height = scroll->height;
         views->auto_expand = auto_expand;
         views->width = grid->width;
         console_rebuild(console);

@@ -8,6 +8,7 @@
 /* clang-format off */
 const struct value_column value_columns[] = {
     {"LIVE",     "live",     VALUE_BYTES,         .width = 9,  .importance = 9},
+    {"RESIDENT", "resident", VALUE_RESIDENT,      .width = 10, .importance = 8, .is_late = true},
     {"PEAK",     "peak",     VALUE_PEAK,          .width = 9,  .importance = 6},
     {"BUDGET",   "budget",   VALUE_BUDGET,        .width = 9,  .importance = 7},
     {"+/-MARK",  "mark",     VALUE_BYTES_CHANGE,  .width = 9,  .importance = 8, .is_change = true},
@@ -15,6 +16,8 @@ const struct value_column value_columns[] = {
     {"+/-BLK",   "blk",      VALUE_BLOCKS_CHANGE, .width = 9,  .importance = 3, .is_count = true, .is_change = true},
     {"RESERVED", "reserved", VALUE_RESERVED,      .width = 10, .importance = 4},
     {"ALLOC/s",  "rate",     VALUE_RATE,          .width = 10, .importance = 1},
+    {"CALLS",    "calls",    VALUE_CALLS,         .width = 10, .importance = 1, .is_count = true, .is_late = true},
+    {"CALLS/s",  "callrate", VALUE_CALL_RATE,     .width = 10, .importance = 0, .is_count = true, .is_late = true},
 };
 /* clang-format on */
 
@@ -41,6 +44,28 @@ bool column_is_used(const struct value_column *column, const struct tree *tree)
     return column->value == VALUE_BYTES;
 }
 
+enum row_value column_sorted(const struct view_stack *views)
+{
+    const struct value_column resident = {.value = VALUE_RESIDENT};
+    return views->sort == VALUE_RESIDENT && !column_is_used(&resident, &views->tree) ? VALUE_BYTES : views->sort;
+}
+
+/* The column at that index in the layout. */
+static const struct value_column *column_at(const struct view_stack *views, size_t index)
+{
+    for (int late = 0; views->width == 0 && late <= 1; late++)
+        for (size_t i = 0; i < VALUE_COUNT; i++)
+            if (value_columns[i].is_late == late && index-- == 0)
+                return &value_columns[i];
+    return &value_columns[index];
+}
+
+/* Calls and their rate belong together. */
+static int importance_of(const struct value_column *column, enum row_value sorted)
+{
+    return tree_is_calls(sorted) && tree_is_calls(column->value) ? value_columns[0].importance : column->importance;
+}
+
 static struct value_text format(const struct value_column *column, int64_t value, enum unit unit)
 {
     return (column->is_change ? format_size_change : format_size)(value, column->is_count ? UNIT_BYTES : unit);
@@ -50,6 +75,8 @@ static bool is_estimate(const struct value_column *column, const struct line *li
 {
     if (column->value == VALUE_BUDGET)
         return false;
+    if (column->value == VALUE_RESIDENT && line->resident_is_estimate)
+        return true;
     return line->estimate || (column->value == VALUE_RATE && line->values[VALUE_RATE] != 0);
 }
 
@@ -83,15 +110,21 @@ static enum style value_style(const struct value_column *column, const struct li
     return view_line_style(line) == STYLE_FAINT ? STYLE_PLAIN : view_line_style(line);
 }
 
+/* What the line is a share of. */
+static int64_t whole_of(const struct snapshot *snapshot, const struct line *line)
+{
+    if (line->group < GROUP_FIRST_SET)
+        return snapshot_builtin_bytes(snapshot, line->group, BUILTIN_TOTAL);
+    const struct row *whole = snapshot_builtin(snapshot, GROUP_DEFAULT, tree_total_row(line->group));
+    return !whole ? UNAVAILABLE : line->values[VALUE_RESIDENT] != UNAVAILABLE ? whole->resident : whole->bytes;
+}
+
 static void draw_share(const struct console *console, const struct line *line, struct pen pen)
 {
-    const struct snapshot *snapshot = session_snapshot(&console->session);
-    const int64_t bytes = line->values[VALUE_BYTES];
+    const int64_t bytes = tree_size(line->values);
     if (!line->in_sum || bytes == UNAVAILABLE || pen_room(&pen) == 0)
         return;
-    const int64_t total = line->group >= GROUP_FIRST_SET
-                              ? snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, tree_total_row(line->group))
-                              : snapshot_builtin_bytes(snapshot, line->group, BUILTIN_TOTAL);
+    const int64_t total = whole_of(session_snapshot(&console->session), line);
     if (total <= 0)
         return;
     const double share = (double)bytes / (double)total;
@@ -138,7 +171,7 @@ static void draw_cell(const struct console *console, const struct line *line, si
     } else if (index == COLUMN_TREND) {
         draw_trend(console, line, pen);
     } else {
-        const struct value_column *column = &value_columns[index];
+        const struct value_column *column = column_at(&console->views, index);
         pen_right(&pen, value_style(column, line), column_text(column, line, console->views.unit).text);
     }
 }
@@ -164,14 +197,15 @@ static int value_width(const struct value_column *column, const struct tree *tre
     return clamp(1 + (int)larger(widest + estimate, (int64_t)longest), column->width, INT_MAX);
 }
 
-/* The names of sets and of code are long and alike, so they are worth more than a trend. */
+/* The names of sets, files and code are long and alike, so they are worth more than a trend. */
 static void measure_names(const struct view_stack *views, struct layout_column *name)
 {
     int needed = 0;
     for (const struct line *line = views->tree.lines; line < views->tree.lines + views->tree.count; line++) {
         const int width = line->section ? 0 : line_name_width(line);
         layout_widen(name, width);
-        if (width > needed && (line->group >= GROUP_FIRST_SET || code_row_is_code(line->path)))
+        const bool is_part = line->row && line->row->kind == ROW_PART;
+        if (width > needed && (line->group >= GROUP_FIRST_SET || is_part || code_row_is_code(line->path)))
             needed = width;
     }
     name->width = clamp(needed, NARROWEST_NAME, views->calls.shown ? views->width / 2 : views->width * 2 / 5);
@@ -193,6 +227,16 @@ static void use_spare_room(struct layout *layout, bool calls, int window)
     layout_grow(layout, &layout->name, INT_MAX, window);
 }
 
+/* Unless they order the rows, calls get only the room that whole names leave. */
+static void drop_calls_for_names(struct view_stack *views)
+{
+    struct layout *layout = &views->layout;
+    for (size_t i = VALUE_COUNT; views->width && !tree_is_calls(views->sort) && i-- > 0;)
+        if (tree_is_calls(column_at(views, i)->value) &&
+            layout_width(layout) - layout->name.width + layout->name.whole > views->width)
+            layout->columns[i].width = 0;
+}
+
 void columns_lay_out_groups(struct view_stack *views, const struct trends *trends)
 {
     struct layout *layout = &views->layout;
@@ -209,16 +253,18 @@ void columns_lay_out_groups(struct view_stack *views, const struct trends *trend
                               .by_name = views->sort == VALUE_NONE,
                               .arrow_first = true,
                               .draw_cell = draw_cell};
+    const enum row_value sorted = column_sorted(views);
     for (size_t i = 0; i < VALUE_COUNT; i++) {
-        const struct value_column *column = &value_columns[i];
+        const struct value_column *column = column_at(views, i);
         const int width = column_is_used(column, &views->tree) ? value_width(column, &views->tree, views->unit) : 0;
         layout->columns[i] =
-            (struct layout_column){column->title, column->importance, .essential = column->value == VALUE_BYTES,
-                                   .width = width, .whole = width};
-        if (column->value == views->sort)
+            (struct layout_column){column->title, importance_of(column, sorted),
+                                   .essential = column->value == VALUE_BYTES, .width = width, .whole = width};
+        if (column->value == sorted)
             layout->sorted = i;
     }
     measure_names(views, &layout->name);
+    drop_calls_for_names(views);
     layout_fit(layout, views->width);
     if (views->width)
         use_spare_room(layout, calls, views->width);

@@ -1,6 +1,5 @@
 /* The rows above the groups: who is watched, and the totals. */
 #include "base/clock.h"
-#include "console/panels.h"
 #include "console/screen/text_width.h"
 #include "console/views/views.h"
 #include "source/source_demands.h"
@@ -195,7 +194,12 @@ static void draw_parts(const struct console *console, struct pen *pen, int width
     for (size_t part = 0; part < BAR_PART_COUNT; part++)
         parts[part] = (double)snapshot_builtin_bytes(snapshot, group_of_totals(snapshot), bar_legends[part].row);
     parts[BAR_ANDROID] = android_bytes(snapshot);
-    /* The bar is resident memory, and a negative FMallocUnused is heap that is not resident. */
+    /* The bar is resident memory, and FMallocUnused is too low by the heap that is not resident. */
+    const struct row *heap = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+    if (snapshot->has_resident && heap && heap->resident != UNAVAILABLE && parts[BAR_UNUSED] > (double)UNAVAILABLE) {
+        parts[BAR_UNUSED] += parts[BAR_HEAP] - (double)heap->resident;
+        parts[BAR_HEAP] = (double)heap->resident;
+    }
     parts[BAR_HEAP] += fmin(parts[BAR_UNUSED], 0);
     if (!snapshot_is_tracked(snapshot))
         parts[BAR_HEAP] = (double)snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_FMALLOC);
@@ -272,35 +276,4 @@ void view_position(const struct scroll *scroll, enum style style, struct pen *pe
                                          clamp(scroll->top + scroll->height, 0, scroll->count), scroll->count);
     if (scroll->count > 0 && scroll->height > 0)
         pen_right(pen, style, text.text);
-}
-
-void view_tabs(const struct console *console, struct pen pen)
-{
-    view_position(&console->views.scroll, STYLE_FAINT, &pen);
-    if (console->log.path) {
-        const bool news = log_has_news(&console->log);
-        const struct text hint =
-            text_format(" %s o:%s ", news ? console->glyphs->news : "", news ? "New output" : "Output");
-        pen_right(&pen, news ? STYLE_WARNING : STYLE_PLAIN, hint.text);
-    }
-    for (size_t i = 0; i < GROUP_COUNT; i++) {
-        const bool shown = view_stack_shows(&console->views, panels[i].group) && !console->views.calls.shown;
-        const enum style style = shown ? STYLE_HEADING : STYLE_PLAIN;
-        const char before = shown ? '[' : ' ', after = shown ? ']' : ' ';
-        if (i < GROUP_FIRST_SET)
-            pen_whole(&pen, style, "%c%zu:%s%c", before, i + 1, panels[i].title, after);
-        else if (shown)
-            pen_whole(&pen, style, "[%s]", panels[i].title);
-    }
-    if (console->views.calls.shown)
-        pen_whole(&pen, STYLE_HEADING, "[Calls]");
-    for (size_t i = 0; i < console->views.shown_count && !console->views.calls.shown; i++) {
-        const struct open_view *open_view = console->views.shown[i].open_view;
-        if (open_view)
-            pen_whole(&pen, STYLE_HEADING, "[%s]",
-                      open_view->command + (open_view_is_answer(open_view) ? 0 : strlen("stat ")));
-    }
-    for (enum group_id set = GROUP_FIRST_SET; set < GROUP_FIRST_PLATFORM_SET; set++)
-        if (console->session.latest.groups[set].on && !view_stack_shows(&console->views, set))
-            pen_whole(&pen, STYLE_FAINT, " %s ", panel_of(set)->title);
 }

@@ -192,6 +192,15 @@ static const char *line_flag(const struct console *console, const struct line *l
     return line_gap(line) ? "?" : " ";
 }
 
+/* Scripts find a measured row by its first word. */
+static const char *fold_sign(const struct console *console, const struct line *line)
+{
+    if (line->fold == FOLD_OPEN)
+        return console->glyphs->open;
+    const bool is_bare = console->scripted && line->row && line->row->kind == ROW_RESIDENT;
+    return line->fold == FOLD_CLOSED && !is_bare ? console->glyphs->closed : " ";
+}
+
 static void draw_name(const struct console *console, const struct line *line, struct pen pen)
 {
     const struct glyphs *glyphs = console->glyphs;
@@ -201,10 +210,7 @@ static void draw_name(const struct console *console, const struct line *line, st
     const int spare = pen_room(&pen) - INDENT_WIDTH - clamp(text_width(label), 0, pen_room(&pen) / 2);
     pen.x += clamp(line_indent(line), 0, spare);
     if (line->kind != LINE_TOTAL) {
-        pen_text(&pen, STYLE_KEY,
-                 line->fold == FOLD_OPEN     ? glyphs->open
-                 : line->fold == FOLD_CLOSED ? glyphs->closed
-                                             : " ");
+        pen_text(&pen, STYLE_KEY, fold_sign(console, line));
         pen_text(&pen, STYLE_WARNING, line_flag(console, line));
     }
     pen_cut_middle(&pen, view_line_style(line), label, glyphs->ellipsis);

@@ -39,6 +39,10 @@ static struct text exact_bytes(const struct line *line)
     if (line->estimate && line->row && line->row->error != UNAVAILABLE)
         text_append(&text, " +/- %s", format_count(line->row->error).text);
     text_append(&text, " bytes");
+    const int64_t resident = line->values[VALUE_RESIDENT];
+    if (resident != UNAVAILABLE && resident != line->values[VALUE_BYTES] && !meaning_of(line))
+        text_append(&text, ", %s%s resident", line->estimate || line->resident_is_estimate ? "~" : "",
+                    format_count(resident).text);
     return text;
 }
 

@@ -9,6 +9,8 @@
 void view_title(const struct console *console, struct pen pen);
 void view_totals(const struct console *console, struct pen pen);
 void view_bar(const struct console *console, struct pen pen);
+
+/* tabs.c: the groups and views that are shown, and those that a key shows */
 void view_tabs(const struct console *console, struct pen pen);
 
 /* Draws "rows 1-13/40" at the pen's far end. */

@@ -87,20 +87,33 @@ static struct node **list_children(const struct node *parent)
     return nodes;
 }
 
-void tree_add_children(struct tree_builder *builder, const struct branch *branch)
+/* Brings the nodes that get a line to the front, in keeping order, and returns their number. */
+static size_t choose_kept(struct tree_builder *builder, struct node **nodes, size_t count, size_t limit)
+{
+    size_t kept = 0;
+    sort_first(builder, nodes, count, limit);
+    for (size_t i = 0; i < limit; i++)
+        if (nodes[i]->wanted && !nodes[i]->is_cut)
+            swap_nodes(&nodes[kept++], &nodes[i]);
+    /* "(1 more)" would take as much room. */
+    return kept + (kept > 0 && kept + 1 == count && nodes[kept]->is_cut);
+}
+
+size_t tree_add_children(struct tree_builder *builder, const struct branch *branch)
 {
     const size_t count = branch->node->child_count;
-    size_t kept = 0;
     struct node **nodes = list_children(branch->node);
     const size_t limit = branch->limit == 0 || branch->limit > count ? count : branch->limit;
-    sort_first(builder, nodes, count, limit);
-    while (kept < limit && nodes[kept]->wanted)
-        kept++;
+    const size_t kept = choose_kept(builder, nodes, count, limit);
     if (builder->by_name || builder->reverse)
         qsort_r(nodes, kept, sizeof(struct node *), showing_order, builder);
 
-    for (size_t i = 0; i < kept; i++)
+    for (size_t i = 0; i < kept; i++) {
+        const size_t line = builder->tree->count;
         builder->ops->add_row(builder, &branch->line, nodes[i], i == 0);
+        if (builder->fit)
+            tree_fit_note(builder, branch, nodes[i], i, line);
+    }
     if (branch->add_rest)
         branch->add_rest(builder, branch);
     if (kept < count) {
@@ -110,6 +123,7 @@ void tree_add_children(struct tree_builder *builder, const struct branch *branch
         tree_add_line(builder->tree, &more);
     }
     free(nodes);
+    return kept;
 }
 
 /* The user's choice, or else the usual state. A match of the filter must not hide in a fold. */
@@ -120,16 +134,23 @@ static enum fold fold_of(const struct tree_options *options, const struct branch
         return FOLD_OPEN;
     const enum fold chosen = folds_get(options->folds, &branch->line);
     if (chosen != FOLD_LEAF)
-        return chosen;
+        return chosen == FOLD_CLOSED ? FOLD_CLOSED : FOLD_OPEN;
     return branch->usually_open && !options->folds->closed ? FOLD_OPEN : FOLD_CLOSED;
 }
 
 void tree_add_branch(struct tree_builder *builder, struct branch *branch)
 {
     branch->line.fold = branch->node->children ? fold_of(builder->options, branch) : FOLD_LEAF;
-    tree_add_line(builder->tree, &branch->line);
-    if (branch->line.fold == FOLD_OPEN)
-        tree_add_children(builder, branch);
+    struct tree *tree = builder->tree;
+    const size_t at = tree->count;
+    tree_add_line(tree, &branch->line);
+    if (branch->line.fold != FOLD_OPEN || tree_add_children(builder, branch) > 0 || !builder->fit)
+        return;
+    /* All of its children were cut, so it closes, unless the user has opened its (self). */
+    if (tree->lines[at + 1].fold != FOLD_OPEN) {
+        tree->lines[at].fold = FOLD_CLOSED;
+        tree->count = at + 1;
+    }
 }
 
 void tree_clear(struct tree *tree)

@@ -27,7 +27,12 @@ enum line_kind {
 /* The group of every table's lines. Their paths are keys from tree_key, and their values are unavailable. */
 #define GROUP_TABLES GROUP_COUNT
 
-enum fold { FOLD_LEAF, FOLD_OPEN, FOLD_CLOSED };
+enum fold {
+    FOLD_LEAF,
+    FOLD_OPEN,
+    FOLD_CLOSED,
+    FOLD_WHOLE, /* only as a choice: open, and not cut short to fit the window */
+};
 
 /* Group, kind and path tell a line from any other, also from one snapshot to the next. */
 struct line {
@@ -41,6 +46,7 @@ struct line {
     int depth;
     enum fold fold;
     bool estimate;
+    bool resident_is_estimate;
     bool in_sum; /* a part of the group's Total */
     int64_t values[VALUE_COUNT];
     size_t hidden, first_hidden; /* for MORE: how many, and where tree.hidden names them */
@@ -50,6 +56,17 @@ struct line {
     const struct table_cell *cells;    /* of a TABLE_ROW or TABLE_MORE */
     int number;                        /* which line of a caption; of a graph, from the bottom up */
 };
+
+/* What orders the rows by size and gives their shares: the resident bytes, where the group tells those apart. */
+static inline int64_t tree_size(const int64_t values[VALUE_COUNT])
+{
+    return values[values[VALUE_RESIDENT] != UNAVAILABLE ? VALUE_RESIDENT : VALUE_BYTES];
+}
+
+static inline bool tree_is_calls(enum row_value value)
+{
+    return value == VALUE_CALLS || value == VALUE_CALL_RATE;
+}
 
 struct tree {
     struct line *lines;
@@ -73,6 +90,7 @@ struct tree_options {
     bool reverse;           /* of the rows that are kept: the largest are kept either way */
     size_t max_per_level;   /* 0 for no limit */
     size_t auto_expand;     /* a lower limit for code that the user has not opened; or 0 */
+    size_t height;          /* of the window, which children must not push a group's large rows out of; or 0 */
     const char *filter;     /* keeps the paths that hold this text in any letter case, and their ancestors; or "" */
     const struct folds *folds;
     const struct baseline *baseline;
@@ -121,6 +139,7 @@ void folds_set(struct folds *folds, enum group_id group, const char *path, bool 
 
 /* The same for a line of any kind that folds. */
 void folds_set_line(struct folds *folds, const struct line *line, bool closed);
+void folds_set_whole(struct folds *folds, const struct line *line);
 
 /* FOLD_LEAF if the user has not chosen. */
 enum fold folds_get(const struct folds *folds, const struct line *line);

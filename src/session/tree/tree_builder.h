@@ -11,6 +11,7 @@ struct node {
     uint32_t child_count;
     bool matches; /* the filter; the engine passes a match on to the children */
     bool wanted;  /* it matches, or a node under it does */
+    bool is_cut;  /* to fit the window */
 };
 
 /* Link from the leaves up, so that the child's `wanted` is final. */
@@ -29,6 +30,7 @@ struct tree_builder {
     const struct tree_options *options;
     const struct row_ops *ops;
     bool by_name, reverse; /* the order in which the kept rows are shown */
+    struct fit *fit;       /* while tree_add_fitted runs; else NULL */
 };
 
 /* A line, and the rows under it. */
@@ -61,6 +63,15 @@ enum { ROOT_DEPTH = -1 };
 
 /* Adds the line and, unless it is folded, its children. */
 void tree_add_branch(struct tree_builder *builder, struct branch *branch);
-void tree_add_children(struct tree_builder *builder, const struct branch *branch);
+
+/* Returns how many of them have a line of their own. */
+size_t tree_add_children(struct tree_builder *builder, const struct branch *branch);
+
+/* tree_fit.c: adds the top's children, and cuts the smallest rows under them until the large ones fit the window. */
+void tree_add_fitted(struct tree_builder *builder, const struct branch *top);
+
+/* Tells it that the branch's child with that rank has got the line with that index. */
+void tree_fit_note(struct tree_builder *builder, const struct branch *branch, struct node *child, size_t rank,
+                   size_t line);
 
 #endif

@@ -28,6 +28,12 @@ void folds_set_line(struct folds *folds, const struct line *line, bool closed)
     folds_set(folds, line->group, key_of(line, &room), closed);
 }
 
+void folds_set_whole(struct folds *folds, const struct line *line)
+{
+    struct fold_key room;
+    name_map_put(&folds->chosen[line->group], key_of(line, &room), FOLD_WHOLE);
+}
+
 enum fold folds_get(const struct folds *folds, const struct line *line)
 {
     struct fold_key room;

@@ -11,6 +11,14 @@
 /* A library opens by itself if it comes first, or holds one part in so many of its tag. */
 enum { NOTABLE_ONE_IN = 10 };
 
+/* In a window, so does a measured row that holds this much and one part in so many of Total, since its name tells
+ * little. */
+enum { LEAST_LEADING = 4 << 20, LEADING_ONE_IN = 4 };
+
+/* Resident bytes are shown once some row's are this far from its bytes, and as far as one part in so many of the heap.
+ */
+enum { LEAST_RESIDENT_GAP = 1 << 20, RESIDENT_GAP_ONE_IN = 100 };
+
 struct group_node {
     struct node node; /* its children are tags */
     struct node code; /* its children are libraries or functions, which go under (self) if there are tags too */
@@ -24,6 +32,7 @@ struct group_builder {
     struct tree_builder base;
     const struct snapshot *snapshot;
     enum group_id group;
+    bool shows_resident;
 };
 
 static const struct group_node *group_node(const struct node *node)
@@ -35,6 +44,7 @@ static struct line new_line(const struct tree_builder *builder, enum line_kind k
 {
     struct line line = tree_blank_line(kind, path);
     line.group = ((const struct group_builder *)builder)->group;
+    line.resident_is_estimate = ((const struct group_builder *)builder)->snapshot->resident_error > 0;
     line.is_call = builder->options->calls != NULL;
     return line;
 }
@@ -104,11 +114,19 @@ static int compare_values(const struct tree_builder *builder, const struct node 
 {
     const int64_t *left = group_node(a)->values, *right = group_node(b)->values;
     enum row_value value = builder->options->sort;
+    if (value == VALUE_CALL_RATE && left[value] == right[value])
+        value = VALUE_CALLS;
     if (value == VALUE_NONE || left[value] == right[value])
-        value = VALUE_BYTES;
+        value = left[VALUE_RESIDENT] != right[VALUE_RESIDENT] ? VALUE_RESIDENT : VALUE_BYTES;
     if (left[value] == right[value])
         return compare_names(builder, a, b);
     return left[value] > right[value] ? -1 : 1;
+}
+
+/* Nearly all code has made calls, so those earn a line only when they order the rows. */
+static bool earns_line(const struct tree_options *options, enum row_value value)
+{
+    return value == VALUE_CALLS ? tree_is_calls(options->sort) : value != VALUE_CALL_RATE;
 }
 
 /* The line for what the children leave of a branch's values. Returns whether that is anything. */
@@ -122,11 +140,13 @@ static bool find_rest(const struct tree_builder *builder, const struct branch *b
     rest->estimate = whole->estimate;
     for (enum row_value value = 0; value < VALUE_COUNT; value++) {
         rest->values[value] = value_subtract(whole->values[value], rest->values[value]);
-        if (value != VALUE_RATE)
+        if (value != VALUE_RATE && earns_line(builder->options, value))
             holds_something |= rest->values[value] != 0 && rest->values[value] != UNAVAILABLE;
     }
     if (rest->values[VALUE_RATE] != UNAVAILABLE)
         rest->values[VALUE_RATE] = larger(rest->values[VALUE_RATE], 0);
+    if (rest->values[VALUE_CALL_RATE] != UNAVAILABLE)
+        rest->values[VALUE_CALL_RATE] = larger(rest->values[VALUE_CALL_RATE], 0);
     return holds_something;
 }
 
@@ -143,7 +163,7 @@ static void add_rest_of_code(struct tree_builder *builder, const struct branch *
 /* Code that nobody asked for must not push the other rows off the screen. */
 static size_t code_limit(const struct tree_options *options, const struct line *parent)
 {
-    const bool asked_for = folds_get(options->folds, parent) == FOLD_OPEN || *options->filter;
+    const bool asked_for = folds_get(options->folds, parent) != FOLD_LEAF || *options->filter;
     return asked_for || options->auto_expand == 0 || options->auto_expand > options->max_per_level
                ? options->max_per_level
                : options->auto_expand;
@@ -169,20 +189,35 @@ static void add_self(struct tree_builder *builder, const struct branch *branch)
         add_with_code(builder, &self, group_node(branch->node), false);
 }
 
+static bool is_leading(const struct tree_builder *base, const struct group_node *node)
+{
+    const struct group_builder *builder = (const struct group_builder *)base;
+    return base->options->auto_expand > 0 && node->row->builtin != BUILTIN_FMALLOC_UNUSED &&
+           tree_size(node->values) > LEAST_LEADING &&
+           tree_size(node->values) >
+               snapshot_builtin_bytes(builder->snapshot, builder->group, BUILTIN_TOTAL) / LEADING_ONE_IN;
+}
+
 static void add_row(struct tree_builder *builder, const struct line *parent, struct node *base, bool is_first)
 {
     const struct group_node *node = group_node(base);
     struct line line = row_line(builder, LINE_ROW, node);
     line.depth = parent->depth + 1;
-    if (base->children) {
+    if (base->children && node->row->kind == ROW_RESIDENT) {
+        tree_add_branch(builder, &(struct branch){.line = line,
+                                                  .node = base,
+                                                  .limit = code_limit(builder->options, &line),
+                                                  .usually_open = is_leading(builder, node),
+                                                  .add_rest = add_self});
+    } else if (base->children) {
         tree_add_branch(builder, &(struct branch){.line = line,
                                                   .node = base,
                                                   .limit = builder->options->max_per_level,
                                                   .usually_open = true,
                                                   .opens_for_any_filter = true,
                                                   .add_rest = add_self});
-    } else if (node->is_code) {
-        const bool notable = is_first || node->values[VALUE_BYTES] > parent->values[VALUE_BYTES] / NOTABLE_ONE_IN;
+    } else if (node->is_code || node->row->kind == ROW_PART) {
+        const bool notable = is_first || tree_size(node->values) > tree_size(parent->values) / NOTABLE_ONE_IN;
         add_with_code(builder, &line, node, notable || builder->options->calls);
     } else {
         add_with_code(builder, &line, node, node->row->builtin == BUILTIN_UNTAGGED);
@@ -201,6 +236,24 @@ static const char *label_of(const struct group *group, size_t i)
     return above < strlen(row->name) ? row->name + above + 1 : row->name;
 }
 
+/* The bytes of a measured row or a mapping are resident ones already. */
+static int64_t resident_of(const struct row *row)
+{
+    return row->resident == UNAVAILABLE && row->kind != ROW_INFO ? row->bytes : row->resident;
+}
+
+static bool resident_differs(const struct snapshot *snapshot, const struct group *group)
+{
+    if (!snapshot->has_resident)
+        return false;
+    const int64_t heap = snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+    const int64_t least = larger(LEAST_RESIDENT_GAP, heap / RESIDENT_GAP_ONE_IN);
+    for (size_t i = 0; i < group->count; i++)
+        if (value_subtract(group->rows[i].bytes, group->rows[i].resident) >= least)
+            return true;
+    return false;
+}
+
 static void fill_node(const struct group_builder *builder, const struct group *group, size_t i, struct group_node *node)
 {
     const struct tree_options *options = builder->base.options;
@@ -213,16 +266,21 @@ static void fill_node(const struct group_builder *builder, const struct group *g
     node->node.wanted |= node->node.matches || node->code.wanted;
     baseline_compare(options->baseline, builder->group, row, i, node->values);
     if (options->pace)
-        node->values[VALUE_RATE] = baseline_rate(options->pace, builder->snapshot, builder->group, row);
+        baseline_rates(options->pace, builder->snapshot, builder->group, row, node->values);
+    if (builder->snapshot->has_allocations)
+        node->values[VALUE_CALLS] = row->allocations;
+    if (builder->shows_resident)
+        node->values[VALUE_RESIDENT] = resident_of(row);
     if (options->result && options->result->count > 0)
         node->values[VALUE_BUDGET] = budget_result_limit(options->result, builder->snapshot, builder->group, row);
 }
 
 /* Most code that has ever allocated holds nothing now. */
-static bool is_idle_code(const struct group_node *node)
+static bool is_idle_code(const struct tree_options *options, const struct group_node *node)
 {
     for (enum row_value value = 0; value < VALUE_COUNT; value++)
-        if (node->values[value] != 0 && (node->values[value] != UNAVAILABLE || value == VALUE_BYTES))
+        if (earns_line(options, value) && node->values[value] != 0 &&
+            (node->values[value] != UNAVAILABLE || value == VALUE_BYTES))
             return false;
     return node->is_code && !node->node.children && !node->code.children;
 }
@@ -238,7 +296,7 @@ static void link_nodes(const struct group_builder *builder, const struct group *
     for (size_t i = group->count; i-- > 0;) {
         const struct row *row = &group->rows[i];
         fill_node(builder, group, i, &nodes[i]);
-        if (is_idle_code(&nodes[i]))
+        if (is_idle_code(builder->base.options, &nodes[i]))
             continue;
         struct node *parent = &roots->parts;
         if (row->parent < i)
@@ -298,7 +356,8 @@ void tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
     struct group_builder adapter = {
         {tree, options, &group_ops, .by_name = options->sort == VALUE_NONE, .reverse = options->reverse},
         snapshot,
-        group};
+        group,
+        resident_differs(snapshot, rows)};
     struct tree_builder *builder = &adapter.base;
     add_text_line(builder, LINE_HEADING, "");
     if (!rows->on) {
@@ -313,7 +372,10 @@ void tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
         add_text_line(builder, LINE_DIVIDER, "nothing matches the filter");
     const struct branch top = {
         .line = {.path = "", .depth = ROOT_DEPTH}, .node = &roots.parts, .limit = options->max_per_level};
-    tree_add_children(builder, &top);
+    if (options->height > 0 && options->max_per_level > 0 && !*options->filter)
+        tree_add_fitted(builder, &top);
+    else
+        tree_add_children(builder, &top);
     if (group >= GROUP_FIRST_SET && roots.parts.children)
         add_set_total(builder, &roots.parts);
     add_totals(builder, &roots.totals);

@@ -255,10 +255,13 @@ struct source *when_limit(struct source *whole, const char *name, const char *wh
     char safe_when[2 * sizeof line.marks->name + 64];
     text_sanitize(safe_when, sizeof safe_when, when, strlen(when));
     source_postpone_names(whole, true);
-    const bool found = read_timeline(&line, error) && find_range(&line, safe_when, &range, &last, error);
+    struct error cause; /* a reading of the words that fails sets it, though the next may succeed */
+    const bool found = read_timeline(&line, &cause) && find_range(&line, safe_when, &range, &last, &cause);
     struct source *limited = found ? range_source_open(whole, &range, &last) : NULL;
-    if (!found)
+    if (!found) {
+        *error = cause;
         source_close(whole);
+    }
     snapshot_free(&line.first);
     snapshot_free(&line.end);
     snapshot_free(&last);

@@ -85,6 +85,17 @@ test_resident_stands_beside_requested_and_decides_the_order() {
     expect_match "$(cat job.err)" 'leave_untouched in owner \(~?([0-2]\.[0-9]+|<0.01) resident\)$'
 }
 
+test_a_block_that_was_never_measured_is_bounded_by_the_peak_rss() {
+    summarize owner untouched 500
+    expect_match "$(cat err)" ' 500\.00 MiB  leave_untouched in owner \([~<]?(<0|[0-9])\.[0-9]+ resident\)$'
+}
+
+test_a_killed_program_has_the_peak_rss_that_the_kernel_saw() {
+    expect_status 137 llmtop run --headless --summary actor "hold Audio $((50 * MIB))" 'raise 9'
+    expect_said 'actor \([0-9]+\) peaked at (>=)?5[0-9]\.[0-9] MiB RSS$'
+    expect_equal "$(tail -n 1 err | xargs)" '50.00 MiB Audio'
+}
+
 test_it_is_the_default_on_a_terminal_with_no_other_output() {
     on_terminal 'llmtop run --headless owner spike 9'
     expect_equal "$(rows screen)" '9.00 spike; '

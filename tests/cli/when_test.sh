@@ -144,6 +144,8 @@ test_what_makes_no_sense_is_refused() {
     expect_said '10s comes after 5s'
     expect_status 2 llmtop csv a.csv@5s..mneu -o -
     expect_said "no mark 'mneu'"
+    expect_status 2 llmtop check a.csv@5s..10s --budget Nope=1
+    expect_no_match "$(cat err)" 'no mark'
     expect_status 2 llmtop dump --json absent@peak.llm
     expect_said "cannot open 'absent@peak.llm'"
     expect_status 2 llmtop report a.csv@peak -o a.csv

@@ -19,7 +19,8 @@ enum { NOTABLE_SHARE = 8, LEAST_SHORTFALL = 256 << 10, LEAST_SHARE = 100, MODULE
 struct owner {
     const char *name, *module; /* a tag has no module */
     int64_t bytes, resident;
-    bool estimate, resident_is_estimate;
+    const char *resident_sign;
+    bool estimate;
     uint32_t stack; /* its largest, or 0 */
     int64_t stack_bytes;
 };
@@ -78,16 +79,25 @@ static void gather(struct owners *owners, const struct snapshot *snapshot, enum 
     }
 }
 
-/* A block is allocated before it is filled, so a shortfall counts only beyond what RSS has gained since. */
-static void forget_passing_shortfalls(struct owners *owners, const struct snapshot *snapshot, int64_t peak_rss)
+static bool falls_short(const struct owner *owner, int64_t resident)
+{
+    return owner->bytes - resident >= larger(owner->bytes / NOTABLE_SHARE, LEAST_SHORTFALL);
+}
+
+/* A block is allocated before it is filled, so a shortfall counts only beyond what RSS has gained since.
+ * Where nothing was measured, the peak RSS is still a bound. */
+static void settle_resident(struct owners *owners, const struct snapshot *snapshot, int64_t peak_rss)
 {
     const int64_t rss = bounded(snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL));
-    const int64_t filled = bounded(snapshot->resident_error) + larger(peak_rss - rss, 0);
+    const int64_t filled = bounded(snapshot->resident_error) + bounded(peak_rss - rss);
     for (size_t i = 0; i < owners->index.count; i++) {
         struct owner *owner = &owners->items[i];
-        if (owner->bytes - owner->resident - filled < larger(owner->bytes / NOTABLE_SHARE, LEAST_SHORTFALL))
-            owner->resident = owner->bytes;
-        owner->resident_is_estimate = filled > owner->resident / NOTABLE_SHARE;
+        if (falls_short(owner, owner->resident + filled)) {
+            owner->resident_sign = filled > owner->resident / NOTABLE_SHARE ? "~" : "";
+        } else {
+            owner->resident = falls_short(owner, peak_rss) ? peak_rss : owner->bytes;
+            owner->resident_sign = "<";
+        }
         owners->sum += owner->resident;
     }
 }
@@ -134,8 +144,7 @@ static void print_owner(struct source *source, const struct owner *owner)
     if (owner->module && !is_offset)
         text_append(&rest, " in %s", text_within(owner->module, MODULE_WIDTH).text);
     if (owner->resident < owner->bytes)
-        text_append(&rest, " (%s%s resident)", owner->resident_is_estimate ? "~" : "",
-                    format_mib(owner->resident).text);
+        text_append(&rest, " (%s%s resident)", owner->resident_sign, format_mib(owner->resident).text);
     const int64_t room = SUMMARY_WIDTH - (int64_t)(strlen(amount.text) + strlen(rest.text));
     fprintf(stderr, "%s%s%s\n", amount.text, text_within(name.text, (size_t)larger(room, 8)).text, rest.text);
 }
@@ -145,7 +154,7 @@ void owners_print(struct source *source, const struct snapshot *snapshot, enum o
 {
     struct owners owners = {0};
     gather(&owners, snapshot, owned);
-    forget_passing_shortfalls(&owners, snapshot, peak_rss);
+    settle_resident(&owners, snapshot, peak_rss);
     const size_t count = owners.index.count;
     if (count > 0)
         qsort(owners.items, count, sizeof *owners.items, most_resident_first);

@@ -16,7 +16,7 @@ enum owned {
 };
 
 /* Prints up to `most` of them on standard error, but none that has less than a hundredth of the whole. The snapshot
- * must be of the source's current program image. `peak_rss` is that of the image, and matters for the heap alone. */
+ * must be of the source's current program image. `peak_rss` is the most that the image can have had resident. */
 void owners_print(struct source *source, const struct snapshot *snapshot, enum owned owned, int64_t peak_rss,
                   size_t most);
 

@@ -27,16 +27,38 @@ static void tell_named(const char *before, const char *name, const char *after)
     message("%s%s%s", before, text_within(name, (size_t)larger(room, 8)).text, after);
 }
 
+static size_t count_processes(const struct family *family)
+{
+    return family->exited + family->lost.count + family->count;
+}
+
+/* What is known of the highest image's peak RSS. */
+struct peak_rss {
+    int64_t least, most;
+};
+
+/* A killed process leaves no high-water mark, but the kernel gives the run that of its largest descendant. */
+static struct peak_rss peak_rss_of(const struct family *family)
+{
+    const struct catalog_entry *image = &family->highest.image;
+    if (image->has_final_peak || image->state == PROCESS_LIVE)
+        return (struct peak_rss){image->peak_rss, image->peak_rss};
+    if (count_processes(family) == 1 && family->unseen.count == 0 && family_had_larger(family, image->peak_rss))
+        return (struct peak_rss){family->highest_rss, family->highest_rss};
+    return (struct peak_rss){image->peak_rss, larger(image->peak_rss, family_ceiling(family))};
+}
+
 static void tell_process(const struct family *family)
 {
     const struct catalog_entry *image = &family->highest.image;
-    const size_t count = family->exited + family->lost.count + family->count;
+    const struct peak_rss rss = peak_rss_of(family);
+    const size_t count = count_processes(family);
     struct text after = text_format(count > 1 ? " (%d) peaked highest" : " (%d) peaked", image->pid);
-    if (image->peak_rss > 0)
-        text_append(&after, " at %s%s MiB RSS", image->has_final_peak || image->state == PROCESS_LIVE ? "" : ">=",
-                    format_size_brief(image->peak_rss, UNIT_MIB).text);
-    if (family_had_larger(family, image->peak_rss))
-        message("by the kernel's count, some process reached %s MiB RSS unseen",
+    if (rss.least > 0)
+        text_append(&after, " at %s%s MiB RSS", rss.most > rss.least ? ">=" : "",
+                    format_size_brief(rss.least, UNIT_MIB).text);
+    if (family_had_larger(family, rss.least))
+        message("by the kernel's count, a process reached %s MiB RSS unseen",
                 format_size_brief(family->highest_rss, UNIT_MIB).text);
     tell_named(count > 1 ? text_format("of %zu processes, ", count).text : "", image->program, after.text);
 }
@@ -46,11 +68,11 @@ static struct value_text age_of(const struct snapshot *snapshot)
     return format_duration(value_subtract(snapshot->time, snapshot->started));
 }
 
-static void tell_heap(const struct highest *highest, const struct snapshot *peak, size_t rows)
+static void tell_heap(const struct family *family, const struct snapshot *peak, size_t rows)
 {
     const int64_t heap = snapshot_builtin_bytes(peak, GROUP_DEFAULT, BUILTIN_HEAP);
     message("its heap peaked at %s MiB, after %s%s", format_mib(heap).text, age_of(peak).text, heap > 0 ? ":" : "");
-    owners_print(highest->source, peak, OWNED_HEAP, highest->image.peak_rss, rows);
+    owners_print(family->highest.source, peak, OWNED_HEAP, peak_rss_of(family).most, rows);
 }
 
 /* The program's own mappings at one moment. A brief program ends before their resident bytes are measured. */
@@ -80,14 +102,14 @@ static struct mappings largest_mappings(const struct family *family, const struc
                                         struct snapshot *earlier)
 {
     const struct highest *highest = &family->highest;
-    const struct mappings last = mappings_in(highest->source, end, highest->image.peak_rss);
+    const int64_t peak_rss = peak_rss_of(family).most;
+    const struct mappings last = mappings_in(highest->source, end, peak_rss);
     struct source *frozen = highest_frozen(highest);
     if (!frozen)
         return last;
     struct error ignored;
     source_use_read_options(frozen, family->read_options);
-    const struct mappings then =
-        source_now(frozen, earlier, &ignored) ? mappings_in(frozen, earlier, highest->image.peak_rss) : last;
+    const struct mappings then = source_now(frozen, earlier, &ignored) ? mappings_in(frozen, earlier, peak_rss) : last;
     return then.most_resident > last.most_resident ? then : last;
 }
 
@@ -95,7 +117,7 @@ static void tell_mappings(const struct mappings *mappings, size_t rows)
 {
     message("its own mmap calls held %s MiB%s, after %s:", format_mib(mappings->bytes).text,
             mappings->owned == OWNED_RESERVED ? ", resident or not" : " resident", age_of(mappings->snapshot).text);
-    owners_print(mappings->source, mappings->snapshot, mappings->owned, 0, rows);
+    owners_print(mappings->source, mappings->snapshot, mappings->owned, NO_CEILING, rows);
 }
 
 /* The larger of the heap and the mappings comes first, and gets more lines. */
@@ -108,7 +130,7 @@ static void tell_owners(const struct family *family, const struct snapshot *peak
     const bool mappings_lead = mappings_matter && mappings.most_resident > heap;
     if (mappings_lead)
         tell_mappings(&mappings, MAIN_ROWS);
-    tell_heap(&family->highest, peak, mappings_lead ? LESSER_ROWS : MAIN_ROWS);
+    tell_heap(family, peak, mappings_lead ? LESSER_ROWS : MAIN_ROWS);
     if (mappings_matter && !mappings_lead)
         tell_mappings(&mappings, LESSER_ROWS);
     snapshot_free(&earlier);

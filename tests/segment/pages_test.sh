@@ -147,7 +147,16 @@ test_a_process_without_the_tracker_has_them_too() {
 test_who_mapped_a_file_is_no_part_of_the_mappings() {
     start_pages files
     expect_figure '.platform_sets.Functions | map_values(.bytes / 1048576)' '{"map_terrain":8,"map_scratch":2}'
-    expect_no_match "$(llmtop stacks --mappings "$probe")" 'map_archive|map_shards'
+    llmtop stacks --platform "$probe" >stacks
+    expect_match "$(cat stacks)" map_terrain
+    expect_no_match "$(cat stacks)" 'map_archive|map_shards'
+}
+
+test_a_recording_keeps_who_mapped_a_file() {
+    start_pages files
+    llmtop record "$probe" -o files.llmrec --count 1
+    llmtop exec files.llmrec 'stat llmfull' 'filter map_archive' >view
+    expect_match "$(cat view)" 'MMIO.*level.*map_archive +3\.00'
 }
 
 test_a_rule_moves_a_mapping_under_mappings_too() {

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static const struct html_section *const sections[] = {
-    &html_summary, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_tables, &html_stats,
+    &html_summary, &html_owners, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_tables, &html_stats,
 };
 
 enum { SECTION_COUNT = COUNT_OF(sections), TIME_DIGITS = 12 };
@@ -57,6 +57,7 @@ static int add_json(const char *text, size_t size, void *context)
 static void see_snapshot(struct report *report)
 {
     struct html_capture *capture = &report->capture;
+    highest_sample_see(&capture->moments.highest, &capture->snapshot, capture->summary.snapshot_count);
     capture_summary_add(&capture->summary, &capture->snapshot);
     for (size_t i = 0; i < SECTION_COUNT; i++)
         if (sections[i]->see)
@@ -100,7 +101,8 @@ bool html_add_capture(struct buffer *page, struct source *source, const char *ta
     struct report report = {.capture = {.source = source, .target = target, .limits = options->limits}};
     for (size_t i = 0; i < SECTION_COUNT; i++)
         report.states[i] = xalloc(1, sections[i]->state_size);
-    const bool done = read_snapshots(&report, options, error);
+    const bool done = read_snapshots(&report, options, error) &&
+ html_moments_find(&report.capture.moments, source, &report.capture.snapshot, &report.capture.summary, error);
     if (done)
         write_sections(page, &report);
     for (size_t i = 0; i < SECTION_COUNT; i++) {
@@ -108,6 +110,7 @@ bool html_add_capture(struct buffer *page, struct source *source, const char *ta
             sections[i]->release(report.states[i]);
         free(report.states[i]);
     }
+    html_moments_free(&report.capture.moments);
     capture_summary_free(&report.capture.summary);
     snapshot_free(&report.capture.snapshot);
     return done;

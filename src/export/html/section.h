@@ -5,6 +5,7 @@
 #define EXPORT_HTML_SECTION_H
 
 #include "budget/budget_result.h"
+#include "export/html/moments.h"
 #include "export/json_build.h"
 #include "source/source.h"
 
@@ -15,6 +16,7 @@ struct html_capture {
     struct capture_summary summary;     /* up to and including `snapshot` */
     struct snapshot snapshot;           /* the source's latest */
     int64_t end;                        /* the time of a file's last snapshot; UNAVAILABLE for a process */
+    struct html_moments moments;        /* found once every snapshot has been seen */
 };
 
 struct html_section {
@@ -31,7 +33,7 @@ struct html_section {
     void (*release)(void *state);
 };
 
-extern const struct html_section html_summary, html_budgets, html_timeline, html_growth, html_peaks, html_flame,
+extern const struct html_section html_summary, html_owners, html_budgets, html_timeline, html_growth, html_peaks, html_flame,
     html_tables, html_stats;
 
 /* What the page counts time from: the first snapshot, or an event log's first event. */
@@ -40,6 +42,9 @@ int64_t html_begin_time(const struct html_capture *capture);
 /* In these two, UNAVAILABLE becomes null. */
 json_t *html_quantity(enum quantity quantity, int64_t value);        /* bytes as a number, and any other as text */
 json_t *html_time(const struct html_capture *capture, int64_t time); /* in seconds since html_begin_time */
+
+/* When the row reached its peak, as html_time gives it. */
+json_t *html_peak_time(const struct html_capture *capture, size_t group, const struct capture_summary_row *row);
 
 /* The title of a summary's group: "Default". */
 json_t *html_group(size_t group);

@@ -1,4 +1,4 @@
-/* Flame graphs: of the heap near its peak and at the end, and of the mappings at the end. */
+/* Flame graphs: of the heap at each of the page's moments, and of the mappings at the last. */
 #include "base/order.h"
 #include "export/collapsed.h"
 #include "export/html/section.h"
@@ -8,19 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A profile can be built only while its snapshot is at hand, and that is too slow for every new high of a heap that
- * keeps growing. It is built again when the heap has grown by 1/REBUILD_PART. */
-enum { REBUILD_PART = 50 };
-
 /* About the bytes that one graph may take in the page. The smallest stacks past that are summed. */
 enum { GRAPH_ALLOWANCE = 200 << 10, FRAME_COST = 5, STACK_COST = 12 };
-
-/* The heap near its peak. */
-struct flame {
-    struct profile profile;
-    int64_t bytes, time;
-    size_t snapshot_number;
-};
 
 struct name_list {
     json_t *names;
@@ -28,26 +17,10 @@ struct name_list {
     size_t cost; /* of the graph so far */
 };
 
-/* A snapshot without stacks leaves the profile empty. */
-static void build_profile(struct profile *profile, const struct html_capture *capture, bool mappings)
-{
-    struct error ignored;
-    memory_profile_request(profile, capture->source, &capture->snapshot, &(struct memory_request){.mappings = mappings},
-                           &ignored);
-}
-
 static void see(void *state, const struct html_capture *capture)
 {
-    struct flame *flame = state;
-    if (capture->snapshot.function_usage_count == 0)
-        return;
-    const int64_t bytes = snapshot_builtin_bytes(&capture->snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
-    if (bytes <= 0 || bytes - flame->bytes <= flame->bytes / REBUILD_PART)
-        return;
-    flame->bytes = bytes;
-    flame->time = capture->snapshot.time;
-    flame->snapshot_number = capture->summary.snapshot_count;
-    build_profile(&flame->profile, capture, false);
+    if (capture->snapshot.function_usage_count > 0)
+        highest_sample_see(state, &capture->snapshot, capture->summary.snapshot_count - 1);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -87,40 +60,50 @@ static json_t *pack_graph(const char *title, json_t *time, struct collapsed *col
             rest = value_add(rest, collapsed->stacks[i].value);
     }
     name_map_free(&list.indexes);
-    return json_pack("{ss so sb so so so}", "name", title, "time", time, "estimate", collapsed->sampled, "names",
+    return json_pack("{so so sb so so so}", "name", json_text(title), "time", time, "estimate", collapsed->sampled, "names",
                      list.names, "stacks", stacks, "rest", html_quantity(unit, rest));
 }
 
-static void add_graph(json_t *graphs, const struct html_capture *capture, const char *title, int64_t time,
-                      const struct profile *profile)
+/* A snapshot without stacks adds none. */
+static void add_graph(json_t *graphs, const struct html_capture *capture, const char *title,
+                      const struct snapshot *snapshot, bool mappings)
 {
-    struct collapsed collapsed = collapsed_make(profile, MEMORY_BYTES);
+    struct profile profile = {0};
+    struct error ignored;
+    memory_profile_request(&profile, capture->source, snapshot, &(struct memory_request){.mappings = mappings},
+                           &ignored);
+    struct collapsed collapsed = collapsed_make(&profile, MEMORY_BYTES);
     if (collapsed.count > 0)
-        json_push(graphs, pack_graph(title, html_time(capture, time), &collapsed,
-                                     profile_find_type(profile, MEMORY_BYTES)->unit));
+        json_push(graphs, pack_graph(title, html_time(capture, snapshot->time), &collapsed,
+                                     profile_find_type(&profile, MEMORY_BYTES)->unit));
     collapsed_free(&collapsed);
+    profile_free(&profile);
+}
+
+/* For a file whose highest sample has no stacks. */
+static void add_graph_near_peak(json_t *graphs, const struct html_capture *capture, const struct highest_sample *highest)
+{
+    struct snapshot sample = {0};
+    struct error ignored;
+    if (highest->found && highest->position + 1 < capture->summary.snapshot_count && source_can_seek(capture->source) &&
+        highest_sample_read(highest, capture->source, &sample, &ignored) == READ_OK)
+        add_graph(graphs, capture, "Heap near its peak", &sample, false);
+    snapshot_free(&sample);
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)
 {
-    const struct flame *flame = state;
+    const struct html_moments *moments = &capture->moments;
     json_t *graphs = json_array();
-    if (flame->snapshot_number < capture->summary.snapshot_count)
-        add_graph(graphs, capture, "Heap near its peak", flame->time, &flame->profile);
-
-    struct profile last = {0};
-    build_profile(&last, capture, false);
-    add_graph(graphs, capture, "Heap at the end", capture->snapshot.time, &last);
-    build_profile(&last, capture, true);
-    add_graph(graphs, capture, "Mappings", capture->snapshot.time, &last);
-    profile_free(&last);
+    for (const struct html_moment *moment = moments->items; moment < moments->items + moments->count; moment++) {
+        if (moment->is_peak && moment->snapshot->function_usage_count == 0)
+            add_graph_near_peak(graphs, capture, state);
+        else
+            add_graph(graphs, capture, text_format("Heap %s", moment->words.text).text, moment->snapshot, false);
+    }
+    add_graph(graphs, capture, "Mappings", &capture->snapshot, true);
     return graphs;
 }
 
-static void release(void *state)
-{
-    profile_free(&((struct flame *)state)->profile);
-}
-
 const struct html_section html_flame = {
-    .key = "flame", .state_size = sizeof(struct flame), .see = see, .describe = describe, .release = release};
+    .key = "flame", .state_size = sizeof(struct highest_sample), .see = see, .describe = describe};

@@ -17,7 +17,7 @@ static int highest_first(const void *a, const void *b)
 static json_t *describe_row(const struct html_capture *capture, enum group_id id, const struct capture_summary_row *row)
 {
     return json_pack("{so so so so so sb sb so}", "name", json_text(row->name), "peak", json_integer_or_null(row->peak),
-                     "time", html_time(capture, row->peak_time), "last", json_integer_or_null(row->last), "blocks",
+                     "time", html_peak_time(capture, id, row), "last", json_integer_or_null(row->last), "blocks",
                      json_integer_or_null(row->last_blocks), "estimate", row->estimate, "sampled", row->sampled, "gap",
                      html_gap(capture, id, row));
 }

@@ -2,6 +2,7 @@
 #include "base/iso_time.h"
 #include "base/mem.h"
 #include "export/html/section.h"
+#include "source/range_source.h"
 #include "source/source_demands.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ static json_t *describe_totals(const struct html_capture *capture)
                       json_pack("{so so sb so so so so sb so}", "group", html_group(*id), "name", json_text(row->name),
                                 "information", row->kind == ROW_INFO, "first", json_integer_or_null(row->first), "last",
                                 json_integer_or_null(row->last), "peak", json_integer_or_null(row->peak), "time",
-                                html_time(capture, row->peak_time), "estimate", row->estimate, "gap",
+                                html_peak_time(capture, *id, row), "estimate", row->estimate, "gap",
                                 html_gap(capture, *id, row)));
         }
     }
@@ -36,7 +37,9 @@ static json_t *describe(void *state, const struct html_capture *capture)
     /* Logs and CSV files name neither their program nor how it ended. CSV without a date begins at the epoch. */
     const bool is_log = source_is_event_log(capture->source), nameless = is_log || snapshot->from_csv;
     const char *ending = snapshot->stopped ? "stopped" : process_state_name(snapshot->state);
-    return json_pack("{so so si ss? so ss? so sI so so sb sb}", "target",
+    const struct range *range = source_range(capture->source);
+    return json_pack("{so so so si ss? so ss? so sI so so sb sb}", "range",
+ json_text(range && !range->is_moment ? range->words.text : ""), "target",
                      json_text(slash ? slash + 1 : capture->target), "program",
                      json_text(nameless ? "" : snapshot->program), "pid", (int)snapshot->pid, "state",
                      nameless ? NULL : ending, "allocator", json_text(snapshot->allocator), "began",

@@ -1,19 +1,23 @@
-/* Each tracker's rows over time, and the marks.
+/* Each tracker's rows over time, the largest functions', and the marks.
  *
  * A row is packed as whole numbers of its `step` in bytes. For each point, `changes` has the difference from the last
  * known value, or null where the value is unavailable; `excess` has how much higher the row went within the point's
  * interval; and `estimates` has a 1 if the value is an estimate. The last two are null if they would be all zeros. */
 #include "base/mem.h"
 #include "base/order.h"
+#include "base/xalloc.h"
 #include "export/html/section.h"
 #include "export/html/series.h"
 #include "snapshot/row_values.h"
+
+#include <stdlib.h>
 
 /* Points are thinned until their tracker takes no more of the page than its allowance. */
 static const struct tracker {
     enum group_id group;
     size_t allowance;
-} trackers[] = {{GROUP_DEFAULT, 2800 << 10}, {GROUP_PLATFORM, 600 << 10}};
+    size_t most_rows; /* of a set, which is flat */
+} trackers[] = {{GROUP_DEFAULT, 2800 << 10, SIZE_MAX}, {GROUP_PLATFORM, 600 << 10, SIZE_MAX}, {GROUP_FUNCTIONS, 200 << 10, 32}};
 
 /* In a thinned capture, a large row is rounded to a tenth of the last digit that the page shows. */
 enum { LARGE_ROW = 1 << 20, COARSE_STEP = 1 << 10 };
@@ -59,7 +63,7 @@ static int64_t in_steps(int64_t bytes, int64_t step)
     return bytes == UNAVAILABLE ? UNAVAILABLE : bytes / step + bytes % step * 2 / step;
 }
 
-static json_t *pack_row(const struct series *series, const struct capture_summary_group *group, size_t index)
+static json_t *pack_row(const struct series *series, const struct capture_summary_group *group, size_t index, bool with_spikes)
 {
     const struct capture_summary_row *row = &group->rows[index];
     const int64_t step = series->interval > 0 && row->peak >= LARGE_ROW ? COARSE_STEP : 1;
@@ -74,7 +78,7 @@ static json_t *pack_row(const struct series *series, const struct capture_summar
         json_push(excess, json_integer(above));
         level = change == UNAVAILABLE ? level : value;
         json_push(estimates, json_integer(cell.estimate));
-        spiked |= above > 0;
+        spiked |= with_spikes && above > 0;
         estimated |= cell.estimate;
     }
     return json_pack("{so ss so so sI so so}", "name", json_text(row->name), "kind", row_kind_name(row->kind), "parent",
@@ -83,16 +87,38 @@ static json_t *pack_row(const struct series *series, const struct capture_summar
                      unless_all_zeros(excess, spiked));
 }
 
-static json_t *pack_tracker(const struct html_capture *capture, const struct series *series, enum group_id id)
+static int highest_first(const void *left, const void *right)
 {
-    const struct capture_summary_group *group = &capture->summary.groups[id];
+    return COMPARE(*(const int64_t *)right, *(const int64_t *)left);
+}
+
+/* A row is charted only if its peak is above this. */
+static int64_t highest_left_out(const struct capture_summary_group *group, size_t most_rows)
+{
+    if (group->count <= most_rows)
+        return UNAVAILABLE;
+    int64_t *peaks = xalloc(group->count, sizeof *peaks);
+    for (size_t i = 0; i < group->count; i++)
+        peaks[i] = bounded(group->rows[i].peak);
+    qsort(peaks, group->count, sizeof *peaks, highest_first);
+    const int64_t peak = peaks[most_rows];
+    free(peaks);
+    return peak;
+}
+
+/* Functions get no spikes, since a past snapshot does not tell when their peaks were. */
+static json_t *pack_tracker(const struct html_capture *capture, const struct series *series, const struct tracker *tracker)
+{
+    const struct capture_summary_group *group = &capture->summary.groups[tracker->group];
+    const int64_t floor = highest_left_out(group, tracker->most_rows);
     json_t *times = json_array(), *rows = json_array();
     for (size_t i = 0; i < series->count; i++)
         json_push(times, html_time(capture, series->points[i].time));
     for (size_t i = 0; i < group->count; i++)
-        json_push(rows, pack_row(series, group, i));
-    return json_pack("{so sb so so}", "name", html_group(id), "thinned", series->interval > 0, "times", times, "rows",
-                     rows);
+        if (floor == UNAVAILABLE || group->rows[i].peak > floor)
+            json_push(rows, pack_row(series, group, i, tracker->group != GROUP_FUNCTIONS));
+    return json_pack("{so sb so so sI}", "name", html_group(tracker->group), "thinned", series->interval > 0, "times", times,
+                     "rows", rows, "leftOut", (json_int_t)(group->count - json_array_size(rows)));
 }
 
 static json_t *fit_tracker(const struct html_capture *capture, struct series *series, const struct tracker *tracker)
@@ -100,9 +126,10 @@ static json_t *fit_tracker(const struct html_capture *capture, struct series *se
     /* The bytes of JSON that a noisy value takes. Thinning by it first saves packing far more than will fit. */
     enum { USUAL_CELL_SIZE = 5 };
     const struct capture_summary_group *group = &capture->summary.groups[tracker->group];
-    series_thin(series, tracker->allowance / USUAL_CELL_SIZE / group->count, group);
+    const size_t rows = group->count < tracker->most_rows ? group->count : tracker->most_rows;
+    series_thin(series, tracker->allowance / USUAL_CELL_SIZE / rows, group);
     for (;;) {
-        json_t *packed = pack_tracker(capture, series, tracker->group);
+        json_t *packed = pack_tracker(capture, series, tracker);
         const size_t size = json_dumpb(packed, NULL, 0, JSON_COMPACT), count = series->count;
         if (size > tracker->allowance)
             series_thin(series, count * tracker->allowance / size * 9 / 10, group);
@@ -137,7 +164,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
     struct timeline *timeline = state;
     json_t *list = json_array();
     for (size_t i = 0; i < COUNT_OF(trackers); i++)
-        if (timeline->series[i].count > 0)
+        if (timeline->series[i].count > (trackers[i].group == GROUP_FUNCTIONS ? 1 : 0)) /* one point is no history */
             json_push(list, fit_tracker(capture, &timeline->series[i], &trackers[i]));
     size_t left_out;
     json_t *marks = describe_marks(capture, &left_out);

@@ -12,8 +12,8 @@ assert.equal(await page.text('.budget-result'), '1 not judged');
 assert.match(await page.text('.card:has(.budget-result) tbody tr'), /^Heap 0.00 MiB 10.00 MiB May have gone over/);
 assert.match(await page.text('.card:has(.budget-result) .note'), /^Not judged, because another malloc/);
 assert.match(await page.text('.headline'), /Heap's peak 0.00 MiB \? may be too low/);
-assert.ok((await page.texts('.card:has(input) td.name')).includes('Untagged ?'));
-assert.ok((await page.texts('.card:has(input) .note')).some(text => text.startsWith('? may be too low: another malloc')));
+assert.ok((await page.texts('[data-card=Peaks] td.name')).includes('Untagged ?'));
+assert.ok((await page.texts('[data-card=Peaks] .note')).some(text => text.startsWith('? may be too low: another malloc')));
 END
 }
 

@@ -44,7 +44,7 @@ await page.drag('.plot', 0.27, 0.53);
 const ticks = async () => (await page.texts('.plot text')).filter(text => text.includes(':'));
 assert.ok((await ticks()).every(tick => tick >= '0:04' && tick < '0:11'), await ticks());
 assert.equal((await growth())[0], 'Meshes/Static 35.00 MiB 70.00 MiB +35.00 MiB');
-await page.click('button', 'All');
+await page.click('[data-card=Default] button', 'All');
 assert.equal((await ticks()).at(-1), '0:20');
 
 await page.click('.entry', 'Meshes');
@@ -100,7 +100,8 @@ END
 test_the_keyboard_moves_zooms_and_opens() {
     write_game
     visit "$game" <<'END'
-await page.press(...Array(6).fill('Tab'), 'Home', 'ArrowRight');
+await page.run(() => document.querySelector('[data-card=Default] button').focus());
+await page.press(...Array(5).fill('Tab'), 'Home', 'ArrowRight');
 assert.equal(await page.text('.plot:focus .tip'), '0:05 Total 68.00 MiB');
 await page.press('+');
 assert.match(await page.text('.pickers + .note'), /^From 0:05 to 0:15/);
@@ -116,13 +117,13 @@ END
 test_peaks_sort_and_filter_and_budgets_are_judged() {
     write_game
     visit "$game" --budget Meshes=80M --budget Net=16M --budget Nett=1M <<'END'
-const names = () => page.texts('.card:has(input) td.name');
+const names = () => page.texts('[data-card=Peaks] td.name');
 assert.deepEqual(await names(), ['Meshes', 'Meshes/Static', 'Net', 'FMallocUnused', 'Audio']);
-await page.click('.card:has(input) th button', 'Peak');
+await page.click('[data-card=Peaks] th button', 'Peak');
 assert.deepEqual(await names(), ['Audio', 'FMallocUnused', 'Net', 'Meshes/Static', 'Meshes']);
-await page.click('.card:has(input) th button', 'Name');
+await page.click('[data-card=Peaks] th button', 'Name');
 assert.deepEqual(await names(), ['Audio', 'FMallocUnused', 'Meshes', 'Meshes/Static', 'Net']);
-await page.click('input');
+await page.click('[data-card=Peaks] input');
 await page.press(...'mesh');
 assert.deepEqual(await names(), ['Meshes', 'Meshes/Static']);
 
@@ -148,9 +149,9 @@ test_hostile_names_stay_text_and_fit_a_phone() {
     visit '<b>.llm' --budget '*=1M' <<'END'
 const whole = ['</script><script>alert(1)</script>', '<!--<script>', '"onclick="alert(1)', '&lt;${alert(1)}',
                '__proto__', 'a;b', '\\xff\\x1b[2J', 'W'.repeat(250)];
-await page.click('.buttons button', 'Assets');
-const [cells, options, frames] = [await page.texts('.card:has(input) td.name'),
-    await page.run(() => [...document.querySelectorAll('option')].map(({text}) => text.replace(/^\S+ /, ''))),
+await page.click('[data-card=Peaks] .buttons button', 'Assets');
+const [cells, options, frames] = [await page.texts('[data-card=Peaks] td.name'),
+    await page.run(() => [...document.querySelectorAll('.pickers option')].map(({text}) => text.replace(/^\S+ /, ''))),
     await page.run(() => [...document.querySelectorAll('.flame button')].map(({ariaLabel}) => ariaLabel))];
 for (const name of whole) {
     assert.ok(cells.includes(name), `${name} among ${cells}`);
@@ -175,7 +176,8 @@ test_a_recording_has_marks_a_flame_graph_and_a_dark_side() {
         actor 'hold World/Meshes 6291456' 'mark loaded' 'hold Audio 2097152' 2>/dev/null
     visit game.llm <<'END'
 assert.equal(await page.text('h1'), 'actor');
-assert.equal((await page.texts('.mark')).length, 2);
+for (const chart of ['Default', 'Platform', 'Functions'])
+    assert.equal((await page.texts(`[data-card=${chart}] .mark`)).length, 1);
 assert.match(await page.text('.flame-status'), /^All 8\.0\d MiB 100.0%$/);
 await page.click('.flame button', 'Audio');
 assert.match(await page.text('.flame-status'), /^Audio 2.00 MiB 2\d\.\d%$/);
@@ -235,7 +237,7 @@ test_a_long_capture_is_small_and_keeps_its_spikes() {
     }' >long.csv
     visit long.csv <<'END'
 assert.match(await page.text('.chart + .note'), /Of 2,500 moments, \d+ are drawn/);
-await page.click('.card:has(input) .link', 'T7');
+await page.click('[data-card=Peaks] .link', 'T7');
 assert.equal(await page.text('.breadcrumbs strong'), 'T7');
 assert.equal(await page.run(() => captures[0].tracker('Default').byName.get('T7').peak), 123 * 2 ** 20);
 assert.equal((await page.texts('.level')).find(level => level > 100), '120');

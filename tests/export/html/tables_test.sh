@@ -20,7 +20,7 @@ assert.equal(await page.text('.graph .budget-name'), '60.00 ms');
 assert.match(await page.text('[data-sheet=unit] .window'), /^process, over \d\.\d s$/);
 assert.match(await page.text('[data-sheet=unit_threads] tbody tr'), /^Game 6.00 ms 6.00 ms 10.00 ms/);
 
-const hitches = await page.texts('[data-sheet=hitches] > .table tbody tr');
+const hitches = await page.texts('[data-sheet=hitches] > .table > table > tbody > tr:not(.opened)');
 assert.equal(hitches.length, 2);
 assert.match(hitches[0], /^7 \S+ 70.00 ms .*Save/);
 assert.ok(hitches[1].endsWith(process.env.VERDICT), hitches[1]);
@@ -112,15 +112,30 @@ test_an_event_log_alone_lists_the_stuck_first_and_says_why() {
 assert.deepEqual(await page.texts('h1, .facts li, h2'),
                  ['cook.jsonl', '2023-11-14 22:13:20 UTC', 'events over 9.3 s', 'Assets']);
 assert.match(await page.text('.caption'), /^602 demands: 2 stuck/);
-assert.deepEqual((await page.texts('[data-sheet=demands] > .table td.name')).slice(0, 3),
+assert.deepEqual((await page.texts('[data-sheet=demands] > .table > table > tbody > tr > td.name')).slice(0, 3),
                  ['/Game/Shader', '/Game/Music', '/Game/Fine1']);
 assert.equal(await page.text('[data-sheet=demands] > .note'), '102 more rows would not fit in this file.');
 assert.match(await page.text('.detail .caption'), /Last good state: ArtifactBuilt Check: the build/);
+await page.click('.link', '/Game/Shader');
+assert.deepEqual(await page.texts('.detail'), []);
 await page.click('.link', '/Game/Music');
 assert.match(await page.text('.detail .caption'), /Last good state: Acquired Check: the queue/);
 assert.deepEqual(await page.texts('.detail tbody tr'),
                  ['Acquired ArtifactVerified 0:02.250 250.00 ms', 'Failed Acquired 0:09.250 250.00 ms ChecksumMismatch']);
 assert.ok((await page.texts('[data-sheet=assets_stages] tbody tr')).some(row => row.startsWith('Installed 600 250.00 ms')));
+
+for (const size of [[1366, 768], [390, 844]]) {
+    await page.resize(...size);
+    const [row, answer] = await page.run(() => [document.querySelector('.link[aria-expanded=true]'), document.querySelector('.detail')]
+        .map(node => node.getBoundingClientRect().toJSON()));
+    assert.ok(answer.top >= row.bottom && answer.top < row.bottom + 100 && answer.right <= size[0], `${answer.top} after ${row.bottom}`);
+}
+const names = () => page.texts('[data-sheet=demands] > .table > table > tbody > tr > td.name');
+await page.click('[data-sheet=demands] input');
+await page.press(...'fine49');
+assert.deepEqual((await names()).slice(0, 2), ['/Game/Fine49', '/Game/Fine490']);
+await page.press('<');
+assert.deepEqual([await names(), await page.text('[data-sheet=demands] .table > .note')], [[], 'No name matches.']);
 END
 }
 

@@ -21,12 +21,22 @@ function ownPart(row) {
             kind: row.kind, children: [], owner: row};
 }
 
+// A snapshot may lack the parts of a measured row, which are then unknown and not zero.
+function forgetMissingParts(row) {
+    const parts = row.children.filter(child => child.kind === 'part');
+    row.values.forEach((value, i) => {
+        if (value === null || row.kind !== 'part' && value !== 0 && parts.every(part => !part.values[i]))
+            parts.forEach(part => part.values[i] = part.highs[i] = null);
+    });
+}
+
 function unpackTracker(tracker) {
     const rows = tracker.rows.map(unpackRow);
     tracker.rows.forEach(({parent}, i) => {
         rows[i].parent = rows[parent] ?? null;
         rows[parent]?.children.push(rows[i]);
     });
+    rows.filter(row => row.children.length > 0).forEach(forgetMissingParts);
     const byName = new Map(rows.map(row => [row.name, row]));
     const parts = rows.filter(row => !row.parent && (row.kind === 'tag' || row.kind === 'resident'));
     return {...tracker, rows, byName, parts, total: byName.get('Total'), untracked: byName.get('Untracked')};

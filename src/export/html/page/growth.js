@@ -2,18 +2,19 @@
 
 function describeLeak(leak, capture) {
     const tag = capture.link(leak.group, leak.tag);
-    return el('li', {}, leak.code ? [el('code', {}, leak.code), ' under ', tag] : tag,
+    return el('li', {}, leak.code ? [el('code', {}, capture.link('Functions', leak.code)), ' under ', tag] : tag,
               leak.group === 'Default' ? '' : ` (${leak.group})`, ' has grown ',
               el('strong', {}, formatSize(60 * leak.rate, leak)), ` a minute for ${formatDuration(leak.duration)}.`);
 }
 
-// A parent stands for its own bytes alone, so that nothing is listed twice.
+// A parent stands for its own bytes alone, so that nothing is listed twice. It stays whole if its parts are not known.
 function changesOf(tracker, first, last) {
-    const ownRows = row => row.children.length ? [ownPart(row), ...row.children.flatMap(ownRows)] : [row];
-    tracker.ownRows ??= [...tracker.parts.flatMap(ownRows), tracker.untracked].filter(Boolean);
-    return tracker.ownRows.map(row => ({...row, before: row.values[first], after: row.values[last],
-                                        estimate: isEstimate(row, first, last),
-                                        change: difference(row.values[last], row.values[first])}));
+    const isKnown = ({kind, values}) => kind !== 'part' || values[first] !== null && values[last] !== null;
+    const ownRows = row => row.children.length > 0 && row.children.every(isKnown)
+        ? [row.ownPart ??= ownPart(row), ...row.children.flatMap(ownRows)] : [row];
+    return [...tracker.parts.flatMap(ownRows), tracker.untracked].filter(Boolean).map(row => ({
+        ...row, before: row.values[first], after: row.values[last], estimate: isEstimate(row, first, last),
+        change: difference(row.values[last], row.values[first])}));
 }
 
 // Moves one end of the view to the start, a mark or the end.
@@ -78,7 +79,10 @@ function growthSection({leaks}, capture) {
                 unknown > 0 && ` ${plural(unknown, 'row')} cannot be compared, for want of a measurement.`);
     };
     capture.addEventListener('zoom', compare);
-    return card('What grew', chooser('Tracker', capture.trackers, chosen => compare(tracker = chosen)),
+    // Without tags, Default has little to say.
+    const hasTags = capture.trackers[0].parts.some(row => row.kind === 'tag' && row.name !== 'Untagged');
+    const leads = ({name}) => name === 'Functions' && !hasTags;
+    return card('What grew', chooser('Tracker', capture.trackers.toSorted((a, b) => leads(b) - leads(a)), chosen => compare(tracker = chosen)),
                 leaks.length > 0 && el('ul', {class: 'callout'}, leaks.map(leak => describeLeak(leak, capture))),
                 el('div', {class: 'pickers'}, momentPicker(capture, 'From', 'from'), momentPicker(capture, 'to', 'to')),
                 outcome, table);

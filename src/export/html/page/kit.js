@@ -91,7 +91,7 @@ const note = (...children) => el('p', {class: 'note'}, children);
 
 // `tools` stand beside the title.
 function card(title, tools, ...children) {
-    return el('section', {class: 'card'}, el('header', {}, el('h2', {}, title), el('div', {class: 'tools'}, tools)),
+    return el('section', {class: 'card', 'data-card': [title].flat()[0]}, el('header', {}, el('h2', {}, title), el('div', {class: 'tools'}, tools)),
               children);
 }
 

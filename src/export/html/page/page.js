@@ -4,6 +4,10 @@
 // null, and returns elements.
 const SECTIONS = [
     {key: 'summary', build: summarySection},
+    {key: 'owners', build: verdictSection},
+    {key: 'summary', build: warningsSection},
+    {key: 'owners', build: ownersSection},
+    {key: 'summary', build: headline},
     {key: 'budgets', build: budgetsSection},
     {key: 'timeline', build: timelineSection},
     {key: 'growth', build: growthSection},
@@ -26,7 +30,7 @@ function capturePart(capture, index) {
     const part = el('article', {id: `capture-${index + 1}`},
                     SECTIONS.map(({key, build}) => capture.data[key] && build(capture.data[key], capture)));
     if (capture.trackers.length > 0 && capture.data.sheets.sheets.length > 0)
-        part.firstChild.append(contents(part));
+        part.querySelector('.headline').after(contents(part));
     return part;
 }
 

@@ -35,15 +35,13 @@ function statTablesSection({sheets: tables, leftOut}) {
 }
 
 function statsSection({rows, leftOut}, capture) {
-    const [table, setRows] = makeTable([
+    const filter = filterBox();
+    const table = tableOf([
         {title: 'Name', kind: 'name', key: row => row.name, cell: row => row.name},
         {title: 'Highest', kind: 'numeric', cell: row => quantity(row.peak, row)},
         {title: 'Reached', kind: 'numeric', key: row => row.time,
          cell: row => row.time === null ? size(null) : capture.clock(row.time)},
-    ], {limit: 10, empty: 'No name matches.'});
-    const show = () => setRows(rows.filter(row => row.name.toLowerCase().includes(filter.value.toLowerCase())));
-    const filter = el('input', {type: 'search', placeholder: 'Filter', 'aria-label': 'Filter by name', oninput: show});
-    show();
+    ], rows, {limit: 10, filter});
     return card('Highest stats', filter, table,
                 note('The tables above show the end of the capture. These are the highest figures of all its moments, ',
                      'named as a budget names them after "stat:".',

@@ -11,6 +11,9 @@ function findTotal({totals}, name, group = null) {
 }
 
 function headline(summary, capture) {
+    if (summary.isLog)
+        return note('An event log has no figures of memory or frames. ', el('code', {}, '--events'),
+                    ' joins it to a recording.');
     const tile = (title, value, remark) => el('div', {}, el('dt', {}, title), el('dd', {}, value), el('dd', {}, remark));
     const peak = (title, row) =>
         row && tile(title, [size(row.peak, row), gapMark(row)],
@@ -28,26 +31,32 @@ function headline(summary, capture) {
                             total.last > 0 && `${(100 * untracked.last / total.last).toFixed(1)}% of Total`));
 }
 
-function summarySection(summary, capture) {
+function summarySection(summary) {
     const facts = [
         summary.program ? summary.target : null,
+        summary.range,
         summary.pid > 0 && `PID ${summary.pid}`,
         summary.began && `${summary.began.slice(0, 10)} ${summary.began.slice(11, 19)} UTC`,
         `${summary.isLog ? 'events' : plural(summary.snapshots, 'moment')} over ${formatDuration(summary.duration)}`,
         summary.allocator,
         ENDINGS[summary.state],
     ];
+    return el('header', {}, el('p', {class: 'kicker'}, reportKind(summary)), el('h1', {}, captureTitle(summary)),
+              el('ul', {class: 'facts'}, facts.filter(Boolean).map(fact => el('li', {}, fact))));
+}
+
+// Past these, warnings are folded away, or they would fill the first screen.
+const FIRST_WARNINGS = 2;
+
+function warningsSection(summary) {
+    const items = summary.warnings.map(text => el('li', {}, text));
+    const later = items.splice(FIRST_WARNINGS);
     return [
-        el('header', {}, el('p', {class: 'kicker'}, reportKind(summary)), el('h1', {}, captureTitle(summary)),
-           el('ul', {class: 'facts'}, facts.filter(Boolean).map(fact => el('li', {}, fact)))),
-        summary.warnings.length > 0 &&
-            el('ul', {class: 'callout', 'aria-label': 'Warnings'}, summary.warnings.map(text => el('li', {}, text))),
+        items.length > 0 && el('ul', {class: 'callout', 'aria-label': 'Warnings'}, items, later.length > 0 &&
+            el('li', {}, el('details', {}, el('summary', {}, plural(later.length, 'more warning')), el('ul', {}, later)))),
         summary.timesAssumed && summary.snapshots > 1 && el('p', {class: 'note assumed'},
             `The CSV file has no times, so its rows are assumed to be ${formatDuration(summary.duration / (summary.snapshots - 1))} `,
             'apart. Every time and rate here rests on that; ', el('code', {}, '--interval'), ' gives another spacing.'),
-        summary.isLog ? note('An event log has no figures of memory or frames. ', el('code', {}, '--events'),
-                             ' joins it to a recording.')
-                      : headline(summary, capture),
     ];
 }
 
@@ -71,12 +80,15 @@ function totalsSection(_, capture) {
 function overview(captures) {
     const peak = (name, group) => ({data}) => findTotal(data.summary, name, group)?.peak ?? null;
     return card(plural(captures.length, 'capture'), null, tableOf([
-        {title: 'Capture', kind: 'name', cell: capture =>
+        {title: 'Capture', kind: 'name', key: ({data}) => data.summary.target, cell: capture =>
             el('a', {href: `#capture-${captures.indexOf(capture) + 1}`}, capture.data.summary.target)},
+        {title: 'Largest owner', kind: 'words extra', cell: ({data: {owners: {groups}}}) =>
+            groups.length > 0 && briefName(ownersAt(groups[0], 0)[0]?.name ?? '')},
         {title: 'Length', kind: 'numeric extra', key: ({duration}) => duration,
          cell: ({duration}) => formatDuration(duration)},
         sizeColumn('Default peak', peak('Total', 'Default')),
         sizeColumn('Platform peak', peak('Total', 'Platform'), {kind: 'numeric extra'}),
         captures[0].data.budgets && {title: 'Budgets', kind: 'numeric', cell: ({data}) => budgetResult(data.budgets)},
-    ].filter(Boolean), captures));
+    ].filter(Boolean), captures, {limit: 10,
+    words: ({data: {summary}}) => `${summary.target} ${summary.program}`}));
 }

@@ -70,6 +70,7 @@ class Chart {
     // From the top down, as the layers lie.
     buildLegend(path) {
         const {layers, line} = this.stack;
+        const label = row => row.kind === 'part' && row.parent === line ? row.name.slice(line.name.length + 1) : row.name;
         const entry = (row, swatch) => {
             const value = el('span');
             const behaviour = row.opens && {onclick: () => this.open([...path, row.opens])};
@@ -77,7 +78,7 @@ class Chart {
                 class: 'entry', title: row.name, ...behaviour,
                 onpointerenter: () => this.highlight(row), onpointerleave: () => this.highlight(null),
                 onfocus: () => this.highlight(row), onblur: () => this.highlight(null),
-            }, swatch, el('span', {class: 'label'}, row.name), value);
+            }, swatch, el('span', {class: 'label'}, label(row)), value);
             return {row, node, value};
         };
         this.entries = layers.map(layer => entry(layer, el('i', {style: {background: layer.colour}}))).reverse();
@@ -102,6 +103,7 @@ class Chart {
             tracker.thinned &&
                 `Of ${formatCount(capture.data.summary.snapshots)} moments, ${formatCount(tracker.times.length)} are ` +
                 'drawn: the highest of each stretch.',
+            tracker.leftOut > 0 && `${plural(tracker.leftOut, 'smaller function')} left out.`,
             has('.spikes') && 'A thin upright line is a spike between the moments drawn.',
             stack.bottom.some(bytes => bytes < 0) && 'Negative figures hang below zero.',
             has('.unmeasured') && 'Where the background is shaded, the rows that break off were not measured.',
@@ -268,7 +270,8 @@ class Chart {
     }
 }
 
-const TRACKER_QUESTIONS = {Default: 'who asked for the heap', Platform: 'who owns the resident memory'};
+const TRACKER_QUESTIONS = {Default: 'who asked for the heap', Platform: 'who owns the resident memory',
+                           Functions: 'which code asked for the heap'};
 
 function timelineSection(_, capture) {
     const colours = new Map();

@@ -191,13 +191,13 @@ static void add_table_row(struct capture_summary *summary, const struct table_ro
         const struct stat_traits *traits = stat_traits_of(name);
         const struct table_cell *peak = traits->is_longest_frame ? stat_longest_frame(&snapshot->tables) : NULL;
         struct row row = {.name = name,
-                                .kind = ROW_TAG,
-                                .parent = NO_PARENT,
-                                .bytes = value_of(cell),
-                                .peak = value_of(peak),
-                                .allocated = UNAVAILABLE,
-                                .blocks = UNAVAILABLE,
-                                .estimate = cell->state == TABLE_ESTIMATE};
+                          .kind = ROW_TAG,
+                          .parent = NO_PARENT,
+                          .bytes = value_of(cell),
+                          .peak = value_of(peak),
+                          .allocated = UNAVAILABLE,
+                          .blocks = UNAVAILABLE,
+                          .estimate = cell->state == TABLE_ESTIMATE};
         struct capture_summary_row *kept = next_row(group, &row, false);
         if (summary->begins_late)
             leave_out_earlier_time(&kept->trace, &row, summary->snapshot_count == 1, traits->class == ROWS_HITCHES);
@@ -287,56 +287,6 @@ void capture_summary_add(struct capture_summary *summary, const struct snapshot 
             add_group(summary, snapshot, id);
     if (snapshot->tables.count > 0)
         add_tables(summary, snapshot);
-}
-
-typedef void row_amendment(struct capture_summary *summary, struct capture_summary_row *kept, const struct row *row,
-                           int64_t time);
-
-static void amend_heap_rows(struct capture_summary *summary, const struct snapshot *snapshot, row_amendment *amend)
-{
-    for (enum group_id id = 0; id < GROUP_COUNT && snapshot->started == summary->started; id++) {
-        const struct group *from = &snapshot->groups[id];
-        for (size_t i = 0, index; i < from->count; i++)
-            if ((gap_class_of(id, &from->rows[i]) & ROWS_OF_HEAP) &&
-                name_map_get(&summary->groups[id].names, from->rows[i].name, &index))
-                amend(summary, &summary->groups[id].rows[index], &from->rows[i], snapshot->time);
-    }
-}
-
-static void raise_peak(struct capture_summary *summary, struct capture_summary_row *kept, const struct row *row,
-                       int64_t time)
-{
-    (void)summary;
-    if (row->bytes <= kept->peak)
-        return;
-    kept->peak = row->bytes;
-    kept->peak_time = time;
-    kept->estimate |= kept->peak_is_estimate = row->estimate;
-}
-
-static void lower_bound(struct capture_summary *summary, struct capture_summary_row *kept, const struct row *row,
-                        int64_t time)
-{
-    (void)time;
-    int64_t bound = summary->begins_late ? range_trace_bound_by_end(&kept->trace, row) : NO_CEILING;
-    if (row->peak_bound != UNAVAILABLE)
-        bound = smaller(bound, row->peak_bound);
-    if (kept->peak_bound != UNAVAILABLE)
-        kept->peak_bound = smaller(kept->peak_bound, bound);
-    else if (row->peak_bound != UNAVAILABLE)
-        kept->peak_bound = bound;
-    kept->sampled &= !capture_summary_bound_is_tight(kept);
-}
-
-void capture_summary_raise_peaks(struct capture_summary *summary, const struct snapshot *peak)
-{
-    if (peak->time >= summary->begin && peak->time <= summary->end)
-        amend_heap_rows(summary, peak, raise_peak);
-}
-
-void capture_summary_lower_bounds(struct capture_summary *summary, const struct snapshot *end)
-{
-    amend_heap_rows(summary, end, lower_bound);
 }
 
 bool capture_summary_bound_is_tight(const struct capture_summary_row *row)

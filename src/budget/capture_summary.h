@@ -16,11 +16,11 @@ struct capture_summary_row {
     int64_t last;  /* in the group's last snapshot; for a row that had gone by then, 0 or UNAVAILABLE */
     int64_t peak;
     int64_t peak_bound; /* the true peak is no higher; or UNAVAILABLE, where only a proven spike puts it in doubt */
-    int64_t peak_time; /* of the first snapshot that knew of the peak, which may itself lie between two snapshots */
+    int64_t peak_time;  /* of the first snapshot that knew of the peak, which may itself lie between two snapshots */
     int64_t last_blocks;
     int64_t allocated; /* the highest estimate of the bytes that were ever allocated */
     struct range_trace trace;
-    uint32_t parent;   /* the index of an earlier row, or NO_PARENT */
+    uint32_t parent; /* the index of an earlier row, or NO_PARENT */
     enum row_kind kind;
     enum builtin_row builtin;
     enum quantity quantity;
@@ -75,11 +75,6 @@ struct capture_summary {
 };
 
 void capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot);
-
-/* For a part of a target, after its snapshots. The instant of the heap's peak may raise the peaks, if it lies within
- * the part, and the target's last snapshot may lower their bounds. */
-void capture_summary_raise_peaks(struct capture_summary *summary, const struct snapshot *peak);
-void capture_summary_lower_bounds(struct capture_summary *summary, const struct snapshot *end);
 
 /* Whether the bound proves the peak, as exactly as the host counts any. */
 bool capture_summary_bound_is_tight(const struct capture_summary_row *row);

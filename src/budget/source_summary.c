@@ -1,6 +1,54 @@
 #include "budget/source_summary.h"
 
+#include "base/bounds.h"
 #include "source/range_source.h"
+
+/* The summary's row for a row of the heap in the same program image, or NULL. */
+static struct capture_summary_row *kept_row(struct capture_summary *summary, const struct snapshot *snapshot,
+                                            enum group_id id, const struct row *row)
+{
+    size_t index;
+    const bool is_kept = snapshot->started == summary->started && (gap_class_of(id, row) & ROWS_OF_HEAP) &&
+                         name_map_get(&summary->groups[id].names, row->name, &index);
+    return is_kept ? &summary->groups[id].rows[index] : NULL;
+}
+
+static void raise_peaks(struct capture_summary *summary, const struct snapshot *peak)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        for (size_t i = 0; i < peak->groups[id].count; i++) {
+            const struct row *row = &peak->groups[id].rows[i];
+            struct capture_summary_row *kept = kept_row(summary, peak, id, row);
+            if (!kept || row->bytes <= kept->peak)
+                continue;
+            kept->peak = row->bytes;
+            kept->peak_time = peak->time;
+            kept->peak_is_estimate = row->estimate;
+            kept->estimate |= row->estimate;
+        }
+    }
+}
+
+static void lower_bound(struct capture_summary_row *kept, const struct row *at_end, bool begins_late)
+{
+    if (at_end->peak_bound != UNAVAILABLE)
+        kept->peak_bound =
+            kept->peak_bound == UNAVAILABLE ? at_end->peak_bound : smaller(kept->peak_bound, at_end->peak_bound);
+    if (begins_late)
+        kept->peak_bound = smaller(kept->peak_bound, range_trace_bound_by_end(&kept->trace, at_end));
+    kept->sampled &= !capture_summary_bound_is_tight(kept);
+}
+
+static void lower_bounds(struct capture_summary *summary, const struct snapshot *end)
+{
+    for (enum group_id id = 0; id < GROUP_COUNT; id++) {
+        for (size_t i = 0; i < end->groups[id].count; i++) {
+            struct capture_summary_row *kept = kept_row(summary, end, id, &end->groups[id].rows[i]);
+            if (kept)
+                lower_bound(kept, &end->groups[id].rows[i], summary->begins_late);
+        }
+    }
+}
 
 void source_summary_begin(struct capture_summary *summary, const struct source *source)
 {
@@ -17,10 +65,10 @@ bool source_summary_finish(struct capture_summary *summary, const struct source 
     struct source *whole = range_source_whole(source, error);
     const bool done = whole && source_now(whole, &snapshot, error);
     if (done)
-        capture_summary_lower_bounds(summary, &snapshot);
+        lower_bounds(summary, &snapshot);
     const enum read_result peak = done ? source_peak(whole, &snapshot, error) : READ_FAILED;
-    if (peak == READ_OK)
-        capture_summary_raise_peaks(summary, &snapshot);
+    if (peak == READ_OK && snapshot.time >= summary->begin && snapshot.time <= summary->end)
+        raise_peaks(summary, &snapshot);
     snapshot_free(&snapshot);
     source_close(whole);
     return peak != READ_FAILED;

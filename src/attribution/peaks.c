@@ -37,7 +37,7 @@ void peaks_recall(struct peaks *peaks, struct snapshot *snapshot)
         const struct group *group = &snapshot->groups[id];
         for (size_t i = 0, at; i < group->count; i++) {
             struct row *row = &group->rows[i];
-            if (row->peak_bound == UNAVAILABLE || !name_map_get(&peaks->rows[id], row->name, &at))
+            if (row->peak_bound <= row->peak || !name_map_get(&peaks->rows[id], row->name, &at))
                 continue;
             row->peak = larger(row->peak, peaks->items[at].any);
             row->peak_bound = larger(row->peak_bound, row->peak);

@@ -15,8 +15,8 @@ struct gauge {
 };
 
 struct module_gauge {
-    int64_t peak;      /* UNAVAILABLE if it is not known */
-    uint32_t row;      /* in Modules, or NO_PARENT */
+    int64_t peak; /* UNAVAILABLE if it is not known */
+    uint32_t row; /* in Modules, or NO_PARENT */
     size_t shares;
 };
 
@@ -97,7 +97,8 @@ static void read_modules(struct search *search)
             loads[search->modules[i].row]++;
     }
     for (struct module_gauge *module = search->modules; module < search->modules + count; module++)
-        module->peak = module->row != NO_PARENT && loads[module->row] == 1 ? group->rows[module->row].peak : UNAVAILABLE;
+        module->peak =
+            module->row != NO_PARENT && loads[module->row] == 1 ? group->rows[module->row].peak : UNAVAILABLE;
     name_map_free(&rows);
     free(loads);
 }
@@ -212,7 +213,8 @@ static const struct share *add_module(const struct search *search, const struct 
     return share;
 }
 
-/* No row has held more than it holds now and has freed. */
+/* No row has held more than it holds now and has freed. An earlier reading may have been an estimate, or have caught
+ * the counters in mid-change, so the gauges overrule it. */
 static void bound_row(const struct search *search, struct row *row, const struct bounds *bounds)
 {
     int64_t high = smaller(bounds->high, search->heap_peak);
@@ -220,7 +222,7 @@ static void bound_row(const struct search *search, struct row *row, const struct
         high = smaller(high, bounded(row->bytes) + gap_most_allocated(bounds->freed, bounded(high - bounds->bytes)));
     if (row->peak_bound != UNAVAILABLE)
         high = smaller(high, row->peak_bound);
-    row->peak = larger(row->peak, bounds->low);
+    row->peak = smaller(row->peak, larger(larger(bounds->high, bounds->low), row->bytes));
     row->peak_bound = larger(row->peak, high);
 }
 
@@ -240,8 +242,9 @@ static void search_group(struct search *search, enum group_id id, struct peaks *
             share = add_module(search, share, &bounds);
         if (id < GROUP_FIRST_SET && !row->derived)
             continue;
-        bound_row(search, row, &bounds);
+        row->peak = larger(row->peak, bounds.low);
         peaks_note(peaks, id, row);
+        bound_row(search, row, &bounds);
         search->has_loose_bound |= row->peak_bound > row->peak;
     }
 }

@@ -151,11 +151,12 @@ static void record(struct check_context *context, const struct capture_summary_r
     check.peak = peak_of(context->summary, context->group, row);
     if (check.peak <= check.limit && rests_on_the_host_alone(context, &check))
         check.peak = UNAVAILABLE;
-    check.sampled = row->sampled && (kernels_peak(context->summary, context->group, row) == UNAVAILABLE || upper_bound_rss_is_sampled(context->summary));
+    check.sampled = row->sampled && (kernels_peak(context->summary, context->group, row) == UNAVAILABLE ||
+                                     upper_bound_rss_is_sampled(context->summary));
     check.estimate = row->estimate && kernels_peak(context->summary, context->group, row) < row->peak;
     const int64_t whole = upper_bound_whole(context->summary, check.class);
-    check.whole_is_within =
-        (whole != UNAVAILABLE && whole <= check.limit) || (row->peak_bound != UNAVAILABLE && row->peak_bound <= check.limit);
+    check.whole_is_within = (whole != UNAVAILABLE && whole <= check.limit) ||
+                            (row->peak_bound != UNAVAILABLE && row->peak_bound <= check.limit);
     check.gap = widen_by_omissions(context, &check, widest_gap(context, row, &check));
     check.status = budget_status_of(&check);
     context->unmeasured |= check.status == BUDGET_STATUS_UNMEASURED && check.class == ROWS_SYSTEM;

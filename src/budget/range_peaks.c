@@ -51,8 +51,9 @@ static int64_t bound_since_anchor(const struct range_trace *trace, const struct 
         return row->bytes;
     if (row->allocations != UNAVAILABLE && row->allocations == trace->allocations)
         return trace->bytes;
-    return allocated == UNAVAILABLE ? NO_CEILING
-                                    : bounded(trace->bytes) + gap_most_allocated(bounded(allocated), bounded(peak_so_far));
+    return allocated == UNAVAILABLE
+               ? NO_CEILING
+               : bounded(trace->bytes) + gap_most_allocated(bounded(allocated), bounded(peak_so_far));
 }
 
 struct row range_trace_add(struct range_trace *trace, const struct row *row, int64_t peak_so_far)

@@ -26,9 +26,9 @@ int64_t upper_bound_rss_mark(const struct capture_summary *summary)
 
 int64_t upper_bound_whole(const struct capture_summary *summary, enum row_class class)
 {
-    const struct capture_summary_row *whole = class & ROWS_RESIDENT
-                                                  ? capture_summary_builtin(summary, GROUP_PLATFORM, BUILTIN_WORKING_SET)
-                                                  : capture_summary_builtin(summary, GROUP_DEFAULT, BUILTIN_HEAP);
+    const struct capture_summary_row *whole =
+        class & ROWS_RESIDENT ? capture_summary_builtin(summary, GROUP_PLATFORM, BUILTIN_WORKING_SET)
+                              : capture_summary_builtin(summary, GROUP_DEFAULT, BUILTIN_HEAP);
     return whole && (class & ROWS_WITHIN_RSS) && !summary->peaks_sampled ? larger(whole->peak, whole->peak_bound)
                                                                          : UNAVAILABLE;
 }
@@ -104,7 +104,8 @@ static struct gap hidden_resident_spike(const struct capture_summary *summary, c
 {
     const struct capture_summary_row *heap = capture_summary_builtin(summary, GROUP_DEFAULT, BUILTIN_HEAP);
     const int64_t missed = heap ? bounded(larger(heap->peak, heap->peak_bound)) - heap->trace.highest : 0;
-    if (missed <= RSS_SLACK || row->peak == UNAVAILABLE)
+    const bool is_hidden = upper_bound_whole(summary, ROWS_RSS) > upper_bound_rss_mark(summary);
+    if (!is_hidden || missed <= RSS_SLACK || row->peak == UNAVAILABLE)
         return (struct gap){0};
     return (struct gap){&earlier_peak, smaller(bounded(row->peak) + missed, upper_bound_whole(summary, ROWS_RSS))};
 }
@@ -148,10 +149,7 @@ struct gap upper_bound_by_spikes(const struct capture_summary *summary, size_t g
     const enum row_class class = upper_bound_class_of(group, row);
     if (class & ROWS_RESIDENT) {
         const struct gap seen = resident_spike(summary, (enum group_id)group, row, class);
-        const struct gap hidden = summary->begins_late && upper_bound_rss_mark(summary) != UNAVAILABLE &&
-                                          upper_bound_rss_is_sampled(summary)
-                                      ? hidden_resident_spike(summary, row)
-                                      : (struct gap){0};
+        const struct gap hidden = hidden_resident_spike(summary, row);
         return hidden.ceiling > seen.ceiling ? hidden : seen;
     }
     if (row->peak_bound != UNAVAILABLE)

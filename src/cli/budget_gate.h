@@ -12,7 +12,10 @@
         .name = "junit", .value = "FILE", OPTION_FIELD(OPTION_TEXT, junit), .help = "Write the verdict as JUnit XML" \
     }
 
-#define BUDGET_GATE_GROWTH_OPTION {.name = "no-growth", OPTION_FIELD(OPTION_FLAG, no_growth), .help = "Fail on a row that keeps rising"}
+#define BUDGET_GATE_GROWTH_OPTION                                                                            \
+    {                                                                                                        \
+        .name = "no-growth", OPTION_FIELD(OPTION_FLAG, no_growth), .help = "Fail on a row that keeps rising" \
+    }
 
 /* It points into itself and into the arguments, so it must not move. */
 struct budget_gate {
@@ -20,7 +23,7 @@ struct budget_gate {
     struct capture_summary baseline;
     struct budget_result result; /* the caller adds the processes */
     bool no_growth;
-    const char *junit;           /* or NULL */
+    const char *junit; /* or NULL */
 };
 
 /* Whether the user set any limit. */

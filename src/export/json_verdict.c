@@ -10,10 +10,10 @@ static const char *status_name(enum budget_status status)
 
 static json_t *describe_check(const struct budget_check *check)
 {
-    json_t *object = json_pack("{ss ss ss so sb so}", "kind", budget_check_kind(check), "status",
-                               status_name(check->status), "group", capture_summary_group_name(check->group), "name",
-                               json_text(check->name), "estimate", check->estimate, "text",
-                               json_text(budget_check_text(check).text));
+    json_t *object =
+        json_pack("{ss ss ss so sb so}", "kind", budget_check_kind(check), "status", status_name(check->status),
+                  "group", capture_summary_group_name(check->group), "name", json_text(check->name), "estimate",
+                  check->estimate, "text", json_text(budget_check_text(check).text));
     if (check->is_growth) {
         json_put(object, "bytes_per_second", json_integer(check->growth.bytes_per_second));
         json_put(object, "seconds", json_real((double)check->growth.duration / SECOND));

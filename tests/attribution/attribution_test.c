@@ -53,6 +53,8 @@ static bool read_now(struct source *self, struct raw_snapshot *raw, struct error
     (void)self, (void)error;
     struct snapshot *filled = &raw->counted;
     fill_tags(filled);
+    if (site_usages[0].function_gauge != 0)
+        snapshot_add_builtin(filled, GROUP_DEFAULT, BUILTIN_HEAP)->peak = heap_bytes;
     filled->has_allocations = filled->has_resident = true;
     filled->groups[GROUP_THREADS].on = threads_on;
     for (size_t i = 0; i < site_usage_count; i++)
@@ -96,6 +98,7 @@ static const struct source_ops ops = {
 static void begin(void)
 {
     site_usage_count = 0;
+    site_usages[0] = (struct site_usage){0};
     heap_bytes = heap_blocks = 0;
     threads_on = true;
     on_android = false;
@@ -210,6 +213,18 @@ START_TEST(calls_are_shared_by_all_samples_and_unavailable_without_theirs)
     ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_sound")->allocations, 7000);
     ck_assert_uint_eq(snapshot.function_usage_count, 2);
     ck_assert(snapshot.function_usages[1].bytes == 0 && snapshot.function_usages[1].allocations == 7000);
+}
+END_TEST
+
+START_TEST(a_gauge_overrules_a_reading_that_was_too_high)
+{
+    site_usages[site_usage_count++] =
+        (struct site_usage){.site = READ_MESH, .bytes = 900000, .function_gauge = 1, .function_peak = 5000};
+    heap_bytes = 900000;
+    look();
+    site_usages[0].bytes = 4000;
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->peak, 5000);
 }
 END_TEST
 
@@ -400,6 +415,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_exact_total_is_shared_in_proportion);
     tcase_add_test(tests, untouched_bytes_go_to_the_callers_whose_samples_have_them);
     tcase_add_test(tests, calls_are_shared_by_all_samples_and_unavailable_without_theirs);
+    tcase_add_test(tests, a_gauge_overrules_a_reading_that_was_too_high);
     tcase_add_test(tests, one_sample_claims_a_total_only_with_an_error_as_large);
     tcase_add_test(tests, with_no_live_sample_the_wrapper_keeps_its_bytes);
     tcase_add_test(tests, the_stated_error_is_neither_too_small_nor_much_too_large);

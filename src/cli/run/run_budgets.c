@@ -10,7 +10,8 @@
 bool run_budgets_open(struct run_budgets *budgets, const struct arguments *arguments, struct error *error)
 {
     budgets->wanted = budget_gate_is_wanted(arguments);
-    budgets->needs_samples = arguments->no_growth || (arguments->read_options && arguments->read_options->rules.count > 0);
+    budgets->needs_samples =
+        arguments->no_growth || (arguments->read_options && arguments->read_options->rules.count > 0);
     for (size_t i = 0; i < arguments->budgets.count; i++) {
         budgets->needs_samples |= arguments->budgets.items[i].group >= GROUP_THREADS;
         budgets->needs_frames |= arguments->budgets.items[i].group == CAPTURE_SUMMARY_STATS;
@@ -51,7 +52,10 @@ static struct checked_image *checked_image_for(struct run_budgets *budgets, cons
     source_use_read_options(source, budgets->family->read_options);
     source_measure_in_background(source, budgets->family->in_background);
     budgets->images[budgets->count] =
-        (struct checked_image){.pid = image->own_pid, .started = image->started, .source = source, .growth = budgets->gate.no_growth ? xalloc(1, sizeof(struct growth_gate)) : NULL};
+        (struct checked_image){.pid = image->own_pid,
+                               .started = image->started,
+                               .source = source,
+                               .growth = budgets->gate.no_growth ? xalloc(1, sizeof(struct growth_gate)) : NULL};
     return &budgets->images[budgets->count++];
 }
 

@@ -35,7 +35,7 @@ struct run_budgets {
         struct source *source;
         struct capture_summary summary;
         struct growth_gate *growth; /* NULL without --no-growth */
-    } * images; /* the images that are being sampled */
+    } * images;                     /* the images that are being sampled */
     size_t count, capacity;
 };
 

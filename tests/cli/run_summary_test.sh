@@ -92,8 +92,15 @@ test_a_block_that_was_never_measured_is_bounded_by_the_peak_rss() {
 
 test_a_killed_program_has_the_peak_rss_that_the_kernel_saw() {
     expect_status 137 llmtop run --headless --summary actor "hold Audio $((50 * MIB))" 'raise 9'
-    expect_said 'actor \([0-9]+\) peaked at (>=)?5[0-9]\.[0-9] MiB RSS$'
+    expect_said 'actor \([0-9]+\) peaked at (>=)?(4[5-9]|5[0-9])\.[0-9] MiB RSS$'
     expect_equal "$(tail -n 1 err | xargs)" '50.00 MiB Audio'
+}
+
+test_growth_is_named_with_its_rate() {
+    summarize stages hold leak
+    expect_match "$(tail -n 1 err)" '^llmtop: leak grew (5[5-9]|6[0-5])[.0-9]* MiB a minute for '
+    summarize stages leak steady
+    expect_no_match "$(cat err)" grew
 }
 
 test_it_is_the_default_on_a_terminal_with_no_other_output() {

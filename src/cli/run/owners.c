@@ -114,22 +114,21 @@ static bool lacks_symbol(const char *function)
     return strstr(function, "+0x") != NULL;
 }
 
+/* Every stack begins with such frames, so they say nothing. */
+static bool is_startup(const struct frame *frame)
+{
+    return strncmp(frame->module, "libc.", strlen("libc.")) == 0 || strcmp(frame->function, "_start") == 0;
+}
+
 /* A stripped program still names what it exports, so a caller may say what an offset does not. NULL if none does. */
 static const char *named_caller(struct source *source, uint32_t stack)
 {
     struct frame frames[WIRE_MAX_STACK_DEPTH];
     bool cut = false;
     const size_t depth = source_stack(source, stack, frames, COUNT_OF(frames), &cut);
-    const char *module = NULL;
-    for (const struct frame *frame = frames; frame < frames + depth; frame++) {
-        if (frame->wrapper)
-            continue;
-        module = module ? module : frame->module;
-        if (!lacks_symbol(frame->function))
-            return strcmp(frame->module, module) == 0 || strncmp(frame->module, "libc.", strlen("libc.")) != 0
-                       ? frame->function
-                       : NULL; /* every stack begins in libc */
-    }
+    for (const struct frame *frame = frames; frame < frames + depth; frame++)
+        if (!frame->wrapper && !lacks_symbol(frame->function) && !is_startup(frame))
+            return frame->function;
     return NULL;
 }
 

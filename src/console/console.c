@@ -147,7 +147,7 @@ bool console_go_to(struct console *console, struct seek_target target, struct er
 }
 
 /* The last moment of an ended program comes after its teardown, and so tells little. A user who has gone to some other
- * moment stays there. */
+ * moment stays there, and so does one who looks at calls, which are a figure of the whole run. */
 static void show_peak_once_ended(struct console *console)
 {
     const struct session *session = &console->session;
@@ -155,7 +155,11 @@ static void show_peak_once_ended(struct console *console)
     if (console->has_shown_end || !session->source || !session_has_ended(session))
         return;
     console->has_shown_end = true;
-    if (console->scripted || !session_shows_latest(session) || !console_go_to(console, SEEK_TO_PEAK, &ignored))
+    if (console->scripted || !session_shows_latest(session) || tree_is_calls(console->views.sort))
+        return;
+    if (!console->views.anchor.chosen)
+        view_stack_rewind(&console->views);
+    if (!console_go_to(console, SEEK_TO_PEAK, &ignored))
         return;
     if (session->frozen.time >= session->latest.time) /* they are one moment, and the last has more to show */
         console_go_to(console, SEEK_TO_END, &ignored);

@@ -126,6 +126,15 @@ test_a_function_that_holds_nothing_leads_by_calls() {
     see 'tiny_temp .* ~?20,000'
 }
 
+test_sorting_an_ended_program_by_calls_counts_the_whole_run() {
+    start_owners spike tiny_temp
+    kill_probe
+    watch "$probe"
+    see 'AT PEAK'
+    run_command 'sort calls'
+    see ' tiny_temp +0 .* 20,000 '
+}
+
 test_the_measured_rows_open_on_the_first_screen() {
     start_owners map_terrain map_file
     llmtop exec "$probe" 'stat llm' 'unfold Mappings' 'unfold MMIO' 'unfold ProgramSize' >view

@@ -103,6 +103,15 @@ static bool sort_tables(struct view_stack *views, const char *name, struct text 
     return false;
 }
 
+static void leave_peak_for_calls(struct console *console)
+{
+    const struct session *session = &console->session;
+    struct error ignored;
+    if (!console->scripted && session_shows_peak(session) && !session->frozen.has_allocations &&
+        session->latest.has_allocations && console_go_to(console, SEEK_TO_END, &ignored))
+        console_say(console, "The peak has no counts of calls, so these are the latest; P goes back.");
+}
+
 static bool sort_by(struct console *console, const char *name, struct error *error)
 {
     struct text names = {0};
@@ -114,6 +123,8 @@ static bool sort_by(struct console *console, const char *name, struct error *err
         if (column->is_change && !console->session.mark.set)
             return in_table || error_set(error, "there is no mark to sort by; set one with 'mark'");
         console->views.sort = column->value;
+        if (!in_table && tree_is_calls(column->value))
+            leave_peak_for_calls(console);
         console_rebuild(console);
         if (!in_table && console->views.tree.count > 0 && column->value != VALUE_RESIDENT &&
             !column_is_used(column, &console->views.tree))

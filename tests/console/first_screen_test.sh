@@ -86,6 +86,7 @@ test_a_mark_compares_by_function_and_by_asset() {
     llmtop exec "$probe" 'mark menu' 'stat llmfunctions' 'stat llmassets' >view
     expect_match "$(cat view)" ' load_rock +16\.00 +16\.00 +\+8\.00'
     expect_match "$(cat view)" ' rock +16\.00 +16\.00 +\+8\.00'
+    expect_match "$(llmtop exec "$probe@start..menu" 'stat llm')" 'owners [0-9]+  RANGE  up'
     watch "$probe@menu"
     see 'PAST -'
     see ' load_rock +8\.00'

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { NARROWEST_TEXT = 24, INDENT = 6 };
+enum { NARROWEST_TEXT = 24, INDENT = 6, COLUMNS_GAP = 2 };
 
 void page_clear(struct page *page)
 {
@@ -45,7 +45,8 @@ void page_add_entry(struct page *page, enum style term_style, const char *term, 
 {
     if (margin > INDENT && page->width - margin < NARROWEST_TEXT)
         margin = INDENT;
-    if (text_width(term) >= margin) {
+    const int gap = margin > INDENT ? COLUMNS_GAP : 1;
+    if (text_width(term) + gap > margin) {
         page_add(page, term_style, term);
         term = NULL;
     }

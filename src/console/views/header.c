@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "console/screen/text_width.h"
 #include "console/views/views.h"
+#include "source/range_source.h"
 #include "source/source_demands.h"
 
 #include <math.h>
@@ -33,7 +34,8 @@ static void draw_state(const struct session *session, struct pen *pen)
                   [PROCESS_DEAD] = {"DEAD", STYLE_BAD}};
     const enum process_state state = session->latest.state;
     const bool at_peak = session_shows_peak(session), paused = session_is_paused(session) && !at_peak;
-    const bool still = session_is_recording(session) || paused;
+    const bool is_range = source_range(session->source) != NULL;
+    const bool still = session_is_recording(session) || paused || is_range;
     const struct value_text age =
         format_duration(value_subtract(session->latest.time, session_snapshot(session)->time));
     if (session->in_past && !at_peak) {
@@ -43,7 +45,7 @@ static void draw_state(const struct session *session, struct pen *pen)
     if (at_peak)
         pen_whole(pen, STYLE_BAD, "  AT PEAK -%s", age.text);
     if (still)
-        pen_whole(pen, STYLE_WARNING, "  %s", paused ? "PAUSED" : "RECORDING");
+        pen_whole(pen, STYLE_WARNING, "  %s", paused ? "PAUSED" : is_range ? "RANGE" : "RECORDING");
     if (session->latest.stopped)
         pen_whole(pen, STYLE_WARNING, "  STOPPED");
     else if (!still || state != PROCESS_LIVE)

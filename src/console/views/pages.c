@@ -59,7 +59,7 @@ static void add_legend(const struct console *console, struct page *page)
 {
     static const char *const signs[][2] = {
         {"  (self)", "what a parent holds beside its children"},
-        {"  (N more)", "rows past stats.MaxPerGroup, or outside the filter"},
+        {"  (N more)", "rows that are left out; Enter shows more of them"},
         {"  (earlier)", "blocks from before a tag set was switched on"},
         {"  (no stack)", "blocks from before or after stacks were recorded"},
         {"  (gone)", "code that held memory at the mark, and holds none now"},

@@ -80,12 +80,12 @@ test_large_blocks_that_nobody_measured_are_not_taken_for_resident() {
 
 test_the_peak_has_the_block_that_was_freed_since() {
     need_small_pages
-    start_pages untouched
-    step
+    start_pages spike
     tell_probe go
     kill_probe
     look_at "$probe@peak"
-    expect_figure '.default.World | .bytes == 41943040 and (.resident // 0) < 11534336' true
+    expect_figure '[.is_peak, .default.World.bytes]' "[true,$((40 * MIB))]"
+    expect_near .default.World.resident 10
 }
 
 test_the_spare_room_of_a_pool_is_not_the_allocators() {
@@ -156,7 +156,7 @@ test_a_recording_keeps_who_mapped_a_file() {
     start_pages files
     llmtop record "$probe" -o files.llmrec --count 1
     llmtop exec files.llmrec 'stat llmfull' 'filter map_archive' >view
-    expect_match "$(cat view)" 'MMIO.*level.*map_archive +3\.00'
+    expect_match "$(tr -d '\n' <view)" 'MMIO.*level.*map_archive +3\.00'
 }
 
 test_a_rule_moves_a_mapping_under_mappings_too() {

@@ -40,6 +40,14 @@ static void untouched(void)
     free(table);
 }
 
+static void spike(void)
+{
+    reserve_table();
+    memset(table, 1, 10 * MIB);
+    probe_wait();
+    free(table);
+}
+
 static void report_blocks(char *start, size_t bytes)
 {
     for (size_t at = 0; at < bytes; at += KIB)
@@ -121,8 +129,8 @@ static void files(void)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(untouched), SCENARIO(pool), SCENARIO(arena), SCENARIO(files), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(untouched), SCENARIO(spike), SCENARIO(pool),
+                                                SCENARIO(arena),     SCENARIO(files), {0}};
     (void)count;
     return probe_main(scenarios, arguments);
 }

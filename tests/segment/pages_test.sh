@@ -147,9 +147,9 @@ test_a_process_without_the_tracker_has_them_too() {
 test_who_mapped_a_file_is_no_part_of_the_mappings() {
     start_pages files
     expect_figure '.platform_sets.Functions | map_values(.bytes / 1048576)' '{"map_terrain":8,"map_scratch":2}'
-    llmtop stacks --platform "$probe" >stacks
-    expect_match "$(cat stacks)" map_terrain
-    expect_no_match "$(cat stacks)" 'map_archive|map_shards'
+    llmtop stacks --platform "$probe" >folded
+    expect_match "$(cat folded)" map_terrain
+    expect_no_match "$(cat folded)" 'map_archive|map_shards'
 }
 
 test_a_recording_keeps_who_mapped_a_file() {

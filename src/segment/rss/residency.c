@@ -235,9 +235,9 @@ static bool credit_files(struct residency *residency, const struct vma *vma)
         const bool is_library = piece->owner == METRIC_PROGRAM;
         if (!is_library && piece->owner != METRIC_FILES)
             continue;
-        const bool is_bss = is_library && !*smaps_file_name(smaps, vma) && vma > smaps->vmas;
+        const bool lacks_file = is_library && !*smaps_file_name(smaps, vma) && vma > smaps->vmas;
         struct file_rss *file = file_list_provide(&residency->files, is_library ? FILE_LIBRARY : FILE_MAPPED,
-                                                  smaps_file_name(smaps, is_bss ? vma - 1 : vma));
+                                                  smaps_file_name(smaps, lacks_file ? vma - 1 : vma));
         if (!file)
             return false;
         file->bytes = bounded(file->bytes + piece->resident);

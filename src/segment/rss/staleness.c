@@ -304,9 +304,11 @@ static int64_t carry_untouched(struct rss_reading *carried, const struct rss_rea
         return 0;
     if (metrics[METRIC_UNTOUCHED].bytes == UNAVAILABLE || errors[RESIDENT_OWNER] == UNAVAILABLE)
         return UNAVAILABLE;
-    const int64_t doubt =
-        doubt_of_untouched(carried, measured, instant) + bounded(metrics[METRIC_UNTOUCHED_DOUBT].bytes);
-    return add_errors(errors[RESIDENT_BLOCKS], tolerate(doubt, metrics[METRIC_RSS].bytes, TOLERATED_IN_OWNERS));
+    const int64_t by_change =
+        tolerate(doubt_of_untouched(carried, measured, instant), metrics[METRIC_RSS].bytes, TOLERATED_IN_OWNERS);
+    /* A newer reading would not lessen this, so no amount of it makes the values unavailable. */
+    const int64_t when_measured = tolerate(bounded(metrics[METRIC_UNTOUCHED_DOUBT].bytes), 0, LARGEST_VALUE);
+    return add_errors(errors[RESIDENT_BLOCKS], add_errors(by_change, when_measured));
 }
 
 /* A change of the heap may lie in the pools or in the allocator's free memory. */

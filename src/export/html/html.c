@@ -1,15 +1,16 @@
 #include "export/html/html.h"
 
 #include "base/xalloc.h"
-#include "export/html/embedded.h"
 #include "budget/source_summary.h"
+#include "export/html/embedded.h"
 #include "export/html/section.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const struct html_section *const sections[] = {
-    &html_summary, &html_owners, &html_budgets, &html_timeline, &html_growth, &html_peaks, &html_flame, &html_tables, &html_stats,
+    &html_summary, &html_owners, &html_budgets, &html_timeline, &html_growth,
+    &html_peaks,   &html_flame,  &html_tables,  &html_stats,
 };
 
 enum { SECTION_COUNT = COUNT_OF(sections), TIME_DIGITS = 12 };
@@ -101,8 +102,9 @@ bool html_add_capture(struct buffer *page, struct source *source, const char *ta
     struct report report = {.capture = {.source = source, .target = target, .limits = options->limits}};
     for (size_t i = 0; i < SECTION_COUNT; i++)
         report.states[i] = xalloc(1, sections[i]->state_size);
-    const bool done = read_snapshots(&report, options, error) &&
- html_moments_find(&report.capture.moments, source, &report.capture.snapshot, &report.capture.summary, error);
+    const bool done =
+        read_snapshots(&report, options, error) &&
+        html_moments_find(&report.capture.moments, source, &report.capture.snapshot, &report.capture.summary, error);
     if (done)
         write_sections(page, &report);
     for (size_t i = 0; i < SECTION_COUNT; i++) {

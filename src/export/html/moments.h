@@ -37,7 +37,7 @@ enum read_result highest_sample_read(const struct highest_sample *highest, const
 
 /* Call it once `highest` has seen every snapshot. `last` must outlast the moments. */
 bool html_moments_find(struct html_moments *moments, struct source *source, const struct snapshot *last,
- const struct capture_summary *summary, struct error *error);
+                       const struct capture_summary *summary, struct error *error);
 
 /* NULL if there is none. */
 const struct snapshot *html_moments_peak(const struct html_moments *moments);

@@ -28,7 +28,8 @@ json_t *html_time(const struct html_capture *capture, int64_t time)
     return since == UNAVAILABLE ? json_null() : json_real((double)larger(since, 0) / SECOND);
 }
 
-/* The summary has only the first snapshot that knew of a peak. For code that may be the last, however early the peak. */
+/* The summary has only the first snapshot that knew of a peak. For code that may be the last, however early the peak.
+ */
 json_t *html_peak_time(const struct html_capture *capture, size_t group, const struct capture_summary_row *row)
 {
     const struct snapshot *peak = html_moments_peak(&capture->moments);

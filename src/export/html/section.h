@@ -33,8 +33,8 @@ struct html_section {
     void (*release)(void *state);
 };
 
-extern const struct html_section html_summary, html_owners, html_budgets, html_timeline, html_growth, html_peaks, html_flame,
-    html_tables, html_stats;
+extern const struct html_section html_summary, html_owners, html_budgets, html_timeline, html_growth, html_peaks,
+    html_flame, html_tables, html_stats;
 
 /* What the page counts time from: the first snapshot, or an event log's first event. */
 int64_t html_begin_time(const struct html_capture *capture);

@@ -60,8 +60,8 @@ static json_t *pack_graph(const char *title, json_t *time, struct collapsed *col
             rest = value_add(rest, collapsed->stacks[i].value);
     }
     name_map_free(&list.indexes);
-    return json_pack("{so so sb so so so}", "name", json_text(title), "time", time, "estimate", collapsed->sampled, "names",
-                     list.names, "stacks", stacks, "rest", html_quantity(unit, rest));
+    return json_pack("{so so sb so so so}", "name", json_text(title), "time", time, "estimate", collapsed->sampled,
+                     "names", list.names, "stacks", stacks, "rest", html_quantity(unit, rest));
 }
 
 /* A snapshot without stacks adds none. */
@@ -81,7 +81,8 @@ static void add_graph(json_t *graphs, const struct html_capture *capture, const 
 }
 
 /* For a file whose highest sample has no stacks. */
-static void add_graph_near_peak(json_t *graphs, const struct html_capture *capture, const struct highest_sample *highest)
+static void add_graph_near_peak(json_t *graphs, const struct html_capture *capture,
+                                const struct highest_sample *highest)
 {
     struct snapshot sample = {0};
     struct error ignored;

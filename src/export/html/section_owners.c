@@ -128,10 +128,10 @@ static json_t *pack_owner(const struct owners *owners, const struct owner *owner
     struct code_row code;
     code_row_split(row->name, &code);
     const int64_t parent = owner->parent == NO_OWNER ? UNAVAILABLE : owners->items[owner->parent].place;
-    json_t *packed = json_pack("[ooooo]", json_text(is_function ? code.function : row->name),
-                               is_function ? json_text(code.module) : json_null(), json_integer_or_null(parent),
-                               json_integer_or_null(owner->calls),
-                               row->gap.cause ? json_text(row->gap.cause->text) : json_null());
+    json_t *packed =
+        json_pack("[ooooo]", json_text(is_function ? code.function : row->name),
+                  is_function ? json_text(code.module) : json_null(), json_integer_or_null(parent),
+                  json_integer_or_null(owner->calls), row->gap.cause ? json_text(row->gap.cause->text) : json_null());
     for (size_t i = 0; i < moments->count; i++)
         json_push(packed, pack_value(moments->items[i].snapshot, owner->rows[i]));
     return packed;
@@ -160,14 +160,17 @@ static void add_group(json_t *groups, const struct html_moments *moments, const 
 
 static json_t *describe_total(const struct snapshot *snapshot, enum group_id group, enum builtin_row id)
 {
-    return pack_value(snapshot, snapshot_builtin(snapshot, group, id));
+    const struct row *row = snapshot_builtin(snapshot, group, id);
+    return pack_value(snapshot, row && row->bytes != UNAVAILABLE ? row : NULL);
 }
 
-static json_t *describe_moment(const struct html_capture *capture, const struct html_moment *moment, enum group_id group)
+static json_t *describe_moment(const struct html_capture *capture, const struct html_moment *moment,
+                               enum group_id group)
 {
     const struct snapshot *snapshot = moment->snapshot;
-    return json_pack("{so sb sb so sb so so}", "words", json_text(moment->words.text), "missesPeak", moment->misses_peak, "isPeak", moment->is_peak, "time",
-                     html_time(capture, snapshot->time), "isEarlier", snapshot->time < html_begin_time(capture), "heap",
+    return json_pack("{so sb sb so sb so so}", "words", json_text(moment->words.text), "missesPeak",
+                     moment->misses_peak, "isPeak", moment->is_peak, "time", html_time(capture, snapshot->time),
+                     "isEarlier", snapshot->time < html_begin_time(capture), "heap",
                      describe_total(snapshot, GROUP_DEFAULT, BUILTIN_HEAP), "total",
                      describe_total(snapshot, group, BUILTIN_TOTAL));
 }

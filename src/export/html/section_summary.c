@@ -39,7 +39,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
     const char *ending = snapshot->stopped ? "stopped" : process_state_name(snapshot->state);
     const struct range *range = source_range(capture->source);
     return json_pack("{so so so si ss? so ss? so sI so so sb sb}", "range",
- json_text(range && !range->is_moment ? range->words.text : ""), "target",
+                     json_text(range && !range->is_moment ? range->words.text : ""), "target",
                      json_text(slash ? slash + 1 : capture->target), "program",
                      json_text(nameless ? "" : snapshot->program), "pid", (int)snapshot->pid, "state",
                      nameless ? NULL : ending, "allocator", json_text(snapshot->allocator), "began",

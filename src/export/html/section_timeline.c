@@ -17,7 +17,8 @@ static const struct tracker {
     enum group_id group;
     size_t allowance;
     size_t most_rows; /* of a set, which is flat */
-} trackers[] = {{GROUP_DEFAULT, 2800 << 10, SIZE_MAX}, {GROUP_PLATFORM, 600 << 10, SIZE_MAX}, {GROUP_FUNCTIONS, 200 << 10, 32}};
+} trackers[] = {
+    {GROUP_DEFAULT, 2800 << 10, SIZE_MAX}, {GROUP_PLATFORM, 600 << 10, SIZE_MAX}, {GROUP_FUNCTIONS, 200 << 10, 32}};
 
 /* In a thinned capture, a large row is rounded to a tenth of the last digit that the page shows. */
 enum { LARGE_ROW = 1 << 20, COARSE_STEP = 1 << 10 };
@@ -63,7 +64,8 @@ static int64_t in_steps(int64_t bytes, int64_t step)
     return bytes == UNAVAILABLE ? UNAVAILABLE : bytes / step + bytes % step * 2 / step;
 }
 
-static json_t *pack_row(const struct series *series, const struct capture_summary_group *group, size_t index, bool with_spikes)
+static json_t *pack_row(const struct series *series, const struct capture_summary_group *group, size_t index,
+                        bool with_spikes)
 {
     const struct capture_summary_row *row = &group->rows[index];
     const int64_t step = series->interval > 0 && row->peak >= LARGE_ROW ? COARSE_STEP : 1;
@@ -107,7 +109,8 @@ static int64_t highest_left_out(const struct capture_summary_group *group, size_
 }
 
 /* Functions get no spikes, since a past snapshot does not tell when their peaks were. */
-static json_t *pack_tracker(const struct html_capture *capture, const struct series *series, const struct tracker *tracker)
+static json_t *pack_tracker(const struct html_capture *capture, const struct series *series,
+                            const struct tracker *tracker)
 {
     const struct capture_summary_group *group = &capture->summary.groups[tracker->group];
     const int64_t floor = highest_left_out(group, tracker->most_rows);
@@ -117,8 +120,8 @@ static json_t *pack_tracker(const struct html_capture *capture, const struct ser
     for (size_t i = 0; i < group->count; i++)
         if (floor == UNAVAILABLE || group->rows[i].peak > floor)
             json_push(rows, pack_row(series, group, i, tracker->group != GROUP_FUNCTIONS));
-    return json_pack("{so sb so so sI}", "name", html_group(tracker->group), "thinned", series->interval > 0, "times", times,
-                     "rows", rows, "leftOut", (json_int_t)(group->count - json_array_size(rows)));
+    return json_pack("{so sb so so sI}", "name", html_group(tracker->group), "thinned", series->interval > 0, "times",
+                     times, "rows", rows, "leftOut", (json_int_t)(group->count - json_array_size(rows)));
 }
 
 static json_t *fit_tracker(const struct html_capture *capture, struct series *series, const struct tracker *tracker)

@@ -114,6 +114,23 @@ assert.deepEqual([part, part[0], part.at(-1)], [whole, true, false]);
 END
 }
 
+test_a_small_heap_is_not_taken_for_the_whole() {
+    start_actor 'map 67108864' 'hold Audio 1048576'
+    visit "$probe" <<'END'
+assert.match(await page.text('.verdict'),
+             /^The heap holds 1\.0\d MiB now\. Most memory is outside it: Total is ~?[67]\d\.\d\d MiB\. .* is map_pages, with ~?64\.00 MiB\.$/);
+assert.match(await page.text('[data-card="Largest owners"] tbody tr'), /^map_pages \S*actor, mapped /);
+END
+}
+
+test_an_untracked_process_has_owners_and_no_word_of_a_heap() {
+    start_probe sh -c 'echo $$; exec cat'
+    visit "$probe" <<'END'
+assert.match(await page.text('.verdict'), /^Total holds \S+ MiB now\. The largest owner is /);
+assert.doesNotMatch(await page.text('[data-card="Largest owners"]'), /heap/);
+END
+}
+
 test_a_file_that_missed_its_peak_says_so() {
     local m=$((1 << 20))
     {

@@ -11,6 +11,13 @@ function unpackValue(value) {
     return {bytes, estimate, held: resident ?? bytes, heldEstimate: resident === null ? estimate : residentEstimate};
 }
 
+// What a row holds beside the children that the file has room for, if that is worth a row.
+function restOf(row) {
+    const rest = field => row.children.reduce((left, child) => difference(left, child[field]), row[field]);
+    return rest('held') > row.held / 20 ? [{...row, name: `${row.name} (the rest)`, bytes: rest('bytes'), held: rest('held'),
+                                            calls: null, children: []}] : [];
+}
+
 // The top-level rows at one moment, the largest first.
 function ownersAt(group, moment) {
     const rows = group.rows.map(([name, library, parent, calls, gap, ...values]) => ({
@@ -23,7 +30,7 @@ function ownersAt(group, moment) {
     for (const row of rows.filter(row => row.present || hasCode && row.calls > 0))
         (rows[row.parent]?.children ?? top).push(row);
     const dissolve = (row, mapped = false) => row.library === null && NAMELESS.includes(row.name) && row.children.length > 0
-        ? row.children.flatMap(child => dissolve(child, row.name !== 'Untagged'))
+        ? [...row.children.flatMap(child => dissolve(child, row.name !== 'Untagged')), ...restOf(row)]
         : [Object.assign(row, {mapped})];
     return sortedRows(top.flatMap(row => dissolve(row)).filter(row => row.held !== 0 || row.bytes !== 0 || row.calls > 0),
                       {key: row => row.held}, true);
@@ -56,7 +63,7 @@ function ownersTable(top, capture, filter) {
         all.some(row => row.calls !== null) && {title: 'Calls', kind: 'numeric', key: row => row.calls,
             cell: row => row.calls !== null && `${row.estimate && row.library !== null ? '~' : ''}${formatCount(row.calls)}`},
     ].filter(Boolean), top, {sortBy: title, limit: FIRST_OWNERS, limitsTop: true, children: row => row.children, filter,
-                             words: row => `${row.name} ${row.library ?? ''}`, empty: 'Nothing was held at this moment.'});
+                             words: row => `${row.name} ${row.library ?? ''}`, empty: 'There are no figures for this moment.'});
 }
 
 const capital = text => text[0].toUpperCase() + text.slice(1);
@@ -74,7 +81,9 @@ function ownersSection({moments, groups}, capture) {
         const top = ownersAt(group, moments.indexOf(moment));
         replace(when, moment.words, ', ', momentClock(moment, capture));
         replace(body, ownersTable(top, capture, filter),
-            note(top.some(row => row.calls !== null) && "Calls count from the program's start to the last moment. ",
+            note(moment.heap?.[1] === null && 'How much of the heap was resident then is not known, so its sizes are the requested ones. ',
+                 top.some(row => row.name === 'FMallocUnused' && row.held < 0) && 'Untouched blocks make FMallocUnused negative. ',
+                 top.some(row => row.calls !== null) && "Calls count from the program's start to the last moment. ",
                  top.some(row => row.estimate || row.heldEstimate) && '~ marks an estimate. ',
                  group.leftOut > 0 && `${plural(group.leftOut, 'smaller row')} left out.`),
             gapNotes(top));

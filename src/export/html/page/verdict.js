@@ -21,23 +21,19 @@ function budgetVerdict(checks) {
 }
 
 // Who holds most. Where resident memory was not measured, something else may hold more.
-function ownerVerdict(top, total) {
+function ownerVerdict(top) {
     const [owner] = top;
-    if (!(owner?.held > 0))
-        return null;
-    const isWhole = top.every(row => row.held !== null);
-    const known = top.reduce((sum, row) => sum + row.held, 0);
-    return [isWhole ? ' The largest owner is ' : ' The largest known owner is ', briefName(owner.name, owner.library !== null),
-            `, with ${formatSize(owner.held, {estimate: owner.heldEstimate})}.`,
-            !isWhole && total?.[0] > 2 * known &&
-                ` Total was ${formatSize(total[0], unpackValue(total))}, and most of it was not measured.`];
+    return owner?.held > 0 && [` The largest ${top.every(row => row.held !== null) ? '' : 'known '}owner is `,
+        briefName(owner.name, owner.library !== null), `, with ${formatSize(owner.held, {estimate: owner.heldEstimate})}.`];
 }
 
 function momentVerdict({moments: [moment], groups}, capture) {
     const value = moment.heap ?? moment.total;
-    if (!value || value[0] === null)
+    if (!value)
         return null;
     const {bytes, held, estimate, heldEstimate} = unpackValue(value);
+    const total = moment.total && unpackValue(moment.total);
+    const is = moment.words === 'now' ? 'is' : 'was';
     const subject = moment.heap ? 'The heap' : 'Total';
     const row = findTotal(capture.data.summary, moment.heap ? 'Heap' : 'Total');
     const amount = [el('strong', {}, formatSize(bytes, {estimate})),
@@ -49,7 +45,9 @@ function momentVerdict({moments: [moment], groups}, capture) {
                 ', at a moment that is not kept. The highest that is kept has ', amount, `, ${when}.`]
             : [`${subject} peaked at `, amount, `, ${when}.`],
         row?.gap && el('span', {class: 'doubtful'}, ` It may be too low: ${row.gap}.`),
-        groups.length > 0 && ownerVerdict(ownersAt(groups[0], 0), moment.total),
+        total?.bytes > 2 * bytes &&
+            ` Most memory ${is} outside it: Total ${is} ${formatSize(total.bytes, total)}.`,
+        groups.length > 0 && ownerVerdict(ownersAt(groups[0], 0)),
     ];
 }
 

@@ -161,8 +161,9 @@ static void show_peak_once_ended(struct console *console)
         view_stack_rewind(&console->views);
     if (!console_go_to(console, SEEK_TO_PEAK, &ignored))
         return;
-    if (session->frozen.time >= session->latest.time) /* they are one moment, and the last has more to show */
-        console_go_to(console, SEEK_TO_END, &ignored);
+    /* Where they are one moment, the last snapshot has more to show. */
+    if (session->frozen.time >= session->latest.time && console_go_to(console, SEEK_TO_END, &ignored))
+        console_say(console, "This is the last moment, which is also the heap's peak.");
 }
 
 bool console_attach(struct console *console, struct source *source, struct error *error)

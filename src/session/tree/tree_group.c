@@ -24,7 +24,7 @@ struct group_node {
     struct node code; /* its children are libraries or functions, which go under (self) if there are tags too */
     const struct row *row;
     const char *label;
-    bool is_code;
+    bool is_code, resident_is_estimate;
     int64_t values[VALUE_COUNT];
 };
 
@@ -44,7 +44,6 @@ static struct line new_line(const struct tree_builder *builder, enum line_kind k
 {
     struct line line = tree_blank_line(kind, path);
     line.group = ((const struct group_builder *)builder)->group;
-    line.resident_is_estimate = ((const struct group_builder *)builder)->snapshot->resident_error > 0;
     line.is_call = builder->options->calls != NULL;
     return line;
 }
@@ -63,6 +62,7 @@ static struct line row_line(const struct tree_builder *builder, enum line_kind k
     line.row = node->row;
     line.location = line.is_call ? call_tree_location(builder->options->calls, node->row) : NULL;
     line.estimate = node->row->estimate;
+    line.resident_is_estimate = node->resident_is_estimate;
     line.in_sum = node->row->kind != ROW_INFO;
     return line;
 }
@@ -72,6 +72,7 @@ static struct line row_line(const struct tree_builder *builder, enum line_kind k
 static void add_to_sum(struct line *sum, const struct group_node *node, bool is_first)
 {
     sum->estimate |= node->row->estimate;
+    sum->resident_is_estimate |= node->resident_is_estimate;
     sum->in_sum = node->row->kind != ROW_INFO;
     for (enum row_value value = 0; value < VALUE_COUNT; value++) {
         const bool optional = value != VALUE_BYTES && value != VALUE_BYTES_CHANGE;
@@ -138,6 +139,7 @@ static bool find_rest(const struct tree_builder *builder, const struct branch *b
     add_children_to_sum(rest, branch->node);
     rest->depth = whole->depth + 1;
     rest->estimate = whole->estimate;
+    rest->resident_is_estimate = whole->resident_is_estimate;
     for (enum row_value value = 0; value < VALUE_COUNT; value++) {
         rest->values[value] = value_subtract(whole->values[value], rest->values[value]);
         if (value != VALUE_RATE && earns_line(builder->options, value))
@@ -260,6 +262,7 @@ static void fill_node(const struct group_builder *builder, const struct group *g
     const struct row *row = &group->rows[i];
     const bool is_flat = builder->group >= GROUP_FIRST_SET && !options->calls;
     node->row = row;
+    node->resident_is_estimate = builder->snapshot->resident_error > 0 && row->resident != UNAVAILABLE;
     node->label = is_flat ? row->name : label_of(group, i);
     node->is_code = !is_flat && code_row_is_code(row->name);
     node->node.matches = !*options->filter || strcasestr(options->calls ? node->label : row->name, options->filter);

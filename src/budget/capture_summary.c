@@ -15,7 +15,7 @@
 #include <strings.h>
 
 /* The host counts the peaks of heap and external rows. It counts their blocks too, which the engine's CSV lacks. */
-static bool peak_is_counted(enum group_id group, const struct row *row)
+bool capture_summary_peak_is_counted(enum group_id group, const struct row *row)
 {
     if (row->peak == UNAVAILABLE || row->blocks == UNAVAILABLE || row->estimate || row->derived)
         return false;
@@ -102,7 +102,8 @@ static void take_row_in_range(const struct capture_summary *summary, struct capt
                               const struct snapshot *snapshot, enum group_id id, const struct row *row)
 {
     const bool is_mark = row->builtin == BUILTIN_WORKING_SET && row->peak != UNAVAILABLE;
-    const bool counted = !snapshot->peaks_sampled && (is_mark || peak_is_counted(id, row));
+    const bool counted =
+        !snapshot->peaks_sampled && (is_mark || (capture_summary_peak_is_counted(id, row) && !snapshot->is_peak));
     const bool has_bound = counted || (!snapshot->peaks_sampled && (gap_class_of(id, row) & ROWS_OF_HEAP));
     const int64_t so_far = has_bound ? range_peak_so_far(snapshot, id, row, counted) : NO_CEILING;
     if (summary->snapshot_count == 1)
@@ -118,6 +119,38 @@ static void take_row_in_range(const struct capture_summary *summary, struct capt
     kept->sampled = !capture_summary_bound_is_tight(kept);
 }
 
+/* The range may end in a ring sample, so a summary group or an asset may have peaked unseen. */
+static void bound_by_early_end(const struct capture_summary *summary, struct capture_summary_row *kept,
+                               const struct snapshot *snapshot, enum group_id id, const struct row *row)
+{
+    const bool is_needed = snapshot->time >= summary->early_end || !range_is_ring_sample(snapshot);
+    const int64_t so_far = is_needed ? range_peak_so_far(snapshot, id, row, !snapshot->is_peak) : NO_CEILING;
+    kept->peak_bound = larger(range_trace_add(&kept->trace, row, so_far).peak_bound, kept->peak);
+    kept->sampled = !capture_summary_bound_is_tight(kept);
+}
+
+/* The snapshot of the heap's peak has the rows' peaks of the whole target, which may have come later. */
+static struct row row_until_then(const struct snapshot *snapshot, enum group_id id, const struct row *row)
+{
+    struct row until_then = *row;
+    if (snapshot->is_peak && !snapshot->peaks_sampled && (gap_class_of(id, row) & ROWS_OF_HEAP)) {
+        until_then.peak_bound = capture_summary_peak_is_counted(id, row) ? row->peak : row->peak_bound;
+        until_then.peak = row->bytes;
+    }
+    return until_then;
+}
+
+static void take_row(const struct capture_summary *summary, struct capture_summary_row *kept,
+                     const struct snapshot *snapshot, enum group_id id, const struct row *row)
+{
+    const bool counted = capture_summary_peak_is_counted(id, row);
+    take_values(kept, row, snapshot->time);
+    take_bound(kept, row);
+    kept->sampled = (!counted || snapshot->is_peak) && !capture_summary_bound_is_tight(kept);
+    if (summary->early_end != 0 && counted && !snapshot->peaks_sampled && row->kind == ROW_TAG && id != GROUP_DEFAULT)
+        bound_by_early_end(summary, kept, snapshot, id, row);
+}
+
 static void add_group(struct capture_summary *summary, const struct snapshot *snapshot, enum group_id id)
 {
     struct capture_summary_group *group = &summary->groups[id];
@@ -125,16 +158,13 @@ static void add_group(struct capture_summary *summary, const struct snapshot *sn
     const bool same_rows_version = from->rows_version != 0 && from->rows_version == group->rows_version;
     begin_snapshot(group, from->count);
     for (size_t i = 0; i < from->count; i++) {
-        const struct row *row = &from->rows[i];
+        const struct row row = row_until_then(snapshot, id, &from->rows[i]);
         const size_t known = group->count;
-        struct capture_summary_row *kept = next_row(group, row, same_rows_version);
-        if (summary->begins_late) {
-            take_row_in_range(summary, kept, group->count > known, snapshot, id, row);
-            continue;
-        }
-        take_values(kept, row, snapshot->time);
-        take_bound(kept, row);
-        kept->sampled = !peak_is_counted(id, row) && !capture_summary_bound_is_tight(kept);
+        struct capture_summary_row *kept = next_row(group, &row, same_rows_version);
+        if (summary->begins_late)
+            take_row_in_range(summary, kept, group->count > known, snapshot, id, &row);
+        else
+            take_row(summary, kept, snapshot, id, &row);
     }
     if (id >= GROUP_FIRST_SET) {
         const int64_t sum = snapshot_builtin_bytes(snapshot, GROUP_DEFAULT,

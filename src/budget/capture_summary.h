@@ -51,7 +51,10 @@ struct capture_summary_group {
 enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_GROUPS };
 
 struct capture_summary {
-    bool begins_late; /* set it first, for a range that leaves out the program's start: see budget/range_peaks.h */
+    /* Set these first, for a range: see budget/range_peaks.h. */
+    bool begins_late;  /* it leaves out the program's start */
+    int64_t early_end; /* the time of its last snapshot, if it leaves out the target's end; else 0 */
+
     struct capture_summary_group groups[CAPTURE_SUMMARY_GROUPS];
     size_t snapshot_count;
     int64_t begin, end; /* the times of the first and the last */
@@ -73,6 +76,9 @@ struct capture_summary {
     int32_t pid;
     char program[256];
 };
+
+/* Whether the host keeps the row's true peak. */
+bool capture_summary_peak_is_counted(enum group_id group, const struct row *row);
 
 void capture_summary_add(struct capture_summary *summary, const struct snapshot *snapshot);
 

@@ -1,23 +1,46 @@
 #include "budget/range_peaks.h"
 
+#include "base/bounds.h"
 #include "snapshot/gap.h"
 #include "snapshot/row_values.h"
 
-/* In a snapshot from the ring, only a summary group that is one whole tag has a true peak. */
-static bool is_one_tag(const struct snapshot *snapshot, const struct row *group)
+#include <string.h>
+
+bool range_is_ring_sample(const struct snapshot *snapshot)
 {
-    const struct row *tag = snapshot_find(snapshot, GROUP_DEFAULT, group->name);
-    return tag && tag->bytes == group->bytes && tag->peak == group->peak;
+    const struct row *heap = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+    return heap && heap->allocated == UNAVAILABLE;
+}
+
+static bool is_in_summary(const struct row *tag, const char *summary)
+{
+    return tag->summary && strcmp(tag->summary, summary) == 0;
+}
+
+/* A tag's peak covers its children. */
+static int64_t sum_of_tag_peaks(const struct snapshot *snapshot, const char *summary)
+{
+    const struct group *tags = &snapshot->groups[GROUP_DEFAULT];
+    int64_t sum = 0;
+    for (const struct row *tag = tags->rows; tag < tags->rows + tags->count; tag++)
+        if (is_in_summary(tag, summary) &&
+            (tag->parent == NO_PARENT || !is_in_summary(&tags->rows[tag->parent], summary)))
+            sum = bounded(sum + bounded(tag->peak));
+    return sum;
 }
 
 int64_t range_peak_so_far(const struct snapshot *snapshot, enum group_id group, const struct row *row, bool counted)
 {
-    if (counted && (group != GROUP_SUMMARY || is_one_tag(snapshot, row)))
+    if (counted && (group == GROUP_DEFAULT || group == GROUP_PLATFORM || !range_is_ring_sample(snapshot)))
         return larger(row->peak, row->bytes);
     if (row->peak_bound != UNAVAILABLE)
         return row->peak_bound;
     const struct row *heap = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
-    return heap && heap->peak != UNAVAILABLE && (gap_class_of(group, row) & ROWS_OF_HEAP) ? heap->peak : NO_CEILING;
+    if (!heap || heap->peak == UNAVAILABLE || !(gap_class_of(group, row) & ROWS_OF_HEAP))
+        return NO_CEILING;
+    return counted && group == GROUP_SUMMARY && row->kind == ROW_TAG
+               ? smaller(sum_of_tag_peaks(snapshot, row->name), heap->peak)
+               : heap->peak;
 }
 
 static void set_anchor(struct range_trace *trace, const struct row *row)
@@ -58,7 +81,7 @@ static int64_t bound_since_anchor(const struct range_trace *trace, const struct 
 
 struct row range_trace_add(struct range_trace *trace, const struct row *row, int64_t peak_so_far)
 {
-    const int64_t bound = larger(trace->bound, bound_since_anchor(trace, row, peak_so_far));
+    const int64_t bound = smaller(larger(trace->bound, bound_since_anchor(trace, row, peak_so_far)), peak_so_far);
     trace->highest = larger(trace->highest, row->bytes);
     if (row->allocations != UNAVAILABLE || row->allocated != UNAVAILABLE) {
         trace->bound = bound;
@@ -66,7 +89,7 @@ struct row range_trace_add(struct range_trace *trace, const struct row *row, int
     }
     struct row in_range = *row;
     in_range.peak = row->peak > trace->earlier_high ? row->peak : row->bytes;
-    in_range.peak_bound = larger(smaller(bound, peak_so_far), in_range.peak);
+    in_range.peak_bound = larger(bound, in_range.peak);
     return in_range;
 }
 

@@ -1,4 +1,4 @@
-/* Peaks within a range of a capture that begins after the program did. One thread at a time.
+/* Peaks within a range of a capture that begins late or ends early. One thread at a time.
  *
  * A snapshot's peaks count from the program's start. One that rises above all that it can have been when the range
  * began has risen within the range. Otherwise the row's peak is the highest value seen, and the calls that it made
@@ -17,6 +17,9 @@ struct range_trace {
     /* The anchor is the latest snapshot that knew the row's calls or allocated bytes. Any may be UNAVAILABLE. */
     int64_t bytes, allocations, frees, allocated;
 };
+
+/* The ring keeps the true peaks of tags, but not those of summary groups or sets. */
+bool range_is_ring_sample(const struct snapshot *snapshot);
 
 /* The most that the row's peak since the program's start can be, or NO_CEILING. `counted`: the host keeps it. */
 int64_t range_peak_so_far(const struct snapshot *snapshot, enum group_id group, const struct row *row, bool counted);

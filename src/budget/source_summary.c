@@ -29,8 +29,10 @@ static void raise_peaks(struct capture_summary *summary, const struct snapshot *
     }
 }
 
-static void lower_bound(struct capture_summary_row *kept, const struct row *at_end, bool begins_late)
+static void lower_bound(struct capture_summary_row *kept, enum group_id id, const struct row *at_end, bool begins_late)
 {
+    if (kept->peak_bound != UNAVAILABLE && capture_summary_peak_is_counted(id, at_end))
+        kept->peak_bound = smaller(kept->peak_bound, at_end->peak);
     if (at_end->peak_bound != UNAVAILABLE)
         kept->peak_bound =
             kept->peak_bound == UNAVAILABLE ? at_end->peak_bound : smaller(kept->peak_bound, at_end->peak_bound);
@@ -45,7 +47,7 @@ static void lower_bounds(struct capture_summary *summary, const struct snapshot 
         for (size_t i = 0; i < end->groups[id].count; i++) {
             struct capture_summary_row *kept = kept_row(summary, end, id, &end->groups[id].rows[i]);
             if (kept)
-                lower_bound(kept, &end->groups[id].rows[i], summary->begins_late);
+                lower_bound(kept, id, &end->groups[id].rows[i], summary->begins_late);
         }
     }
 }
@@ -54,6 +56,7 @@ void source_summary_begin(struct capture_summary *summary, const struct source *
 {
     const struct range *range = source_range(source);
     summary->begins_late = range && range->from != RANGE_FROM_START;
+    summary->early_end = range && !range->reaches_end ? range->until : 0;
 }
 
 /* A range's snapshots may lack what the whole target knows of their rows' peaks. */
@@ -64,7 +67,7 @@ bool source_summary_finish(struct capture_summary *summary, const struct source 
     struct snapshot snapshot = {0};
     struct source *whole = range_source_whole(source, error);
     const bool done = whole && source_now(whole, &snapshot, error);
-    if (done)
+    if (done && !range_is_ring_sample(&snapshot))
         lower_bounds(summary, &snapshot);
     const enum read_result peak = done ? source_peak(whole, &snapshot, error) : READ_FAILED;
     if (peak == READ_OK && snapshot.time >= summary->begin && snapshot.time <= summary->end)

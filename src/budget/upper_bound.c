@@ -13,6 +13,11 @@ static const struct gap_cause earlier_peak = {
     .text = "memory came and went between two samples of the range, and an earlier peak hides how much",
     .remedy = "begin the range at the start, or give that part of the program a tag of its own"};
 
+static const struct gap_cause later_peak = {
+    .name = "LaterPeak",
+    .text = "this row's peak is kept only for the whole run, and may lie after the range",
+    .remedy = "let the range reach the end, or end it at a mark and budget a tag"};
+
 static int64_t peak_of(const struct capture_summary *summary, size_t group, enum builtin_row id)
 {
     const struct capture_summary_row *row = capture_summary_builtin(summary, group, id);
@@ -96,7 +101,10 @@ static struct gap up_to_bound(const struct capture_summary *summary, const struc
         smaller(larger(row->peak_bound, summary->earlier_heap), whole == UNAVAILABLE ? NO_CEILING : whole);
     if (ceiling <= bounded(row->peak) + HEAP_SLACK)
         return (struct gap){0};
-    return (struct gap){summary->begins_late ? &earlier_peak : &shared_peak, ceiling};
+    return (struct gap){summary->begins_late      ? &earlier_peak
+                        : summary->early_end != 0 ? &later_peak
+                                                  : &shared_peak,
+                        ceiling};
 }
 
 /* Where an earlier peak hides the kernel's mark, what the heap may have held unseen is the only sign of a spike. */

@@ -11,7 +11,7 @@ run() {
 
 # Leaves a process that nobody has watched, and its PID in $dead.
 dead_stages() {
-    { dead=$(LLM_OPTIONS=-LLM stages "$@" die) || true; } 2>/dev/null
+    { dead=$(LLM_OPTIONS='-LLM -LLMTAGSETS=Assets' stages "$@" die) || true; } 2>/dev/null
 }
 
 # expect_peak TARGET ROW MEBIBYTES [OPTION]...: as exact as any peak is.
@@ -28,7 +28,7 @@ expect_verdict() {
 
 go_through() {
     stages=("$@")
-    run --save a.llm -- stages "$@"
+    run --tagsets Assets --save a.llm -- stages "$@"
     dead_stages "$@"
 }
 
@@ -128,6 +128,28 @@ test_a_spike_within_a_range_is_over_or_not_judged() {
     expect_said 'not judged, because memory came and went'
     expect_range_verdict 2 c..d Functions:spike=35M
     expect_range_verdict 0 c..d Functions:spike=41M
+}
+
+test_a_range_passes_no_spike_of_an_asset_or_a_summary_group() {
+    go_through asset_hold tags_hold huge_spike @a asset_spike tags_spike @b hold @c
+    for budget in Assets:Map=20M summary:Engine=30M; do
+        expect_range_verdict 0 start..a "$budget"
+        expect_range_verdict 2 start..b "$budget"
+        expect_range_verdict 2 a..b "$budget"
+        expect_range_verdict 0 b..c "$budget"
+        expect_range_verdict 0 b..end "$budget"
+    done
+    expect_range_verdict 0 start..b Assets:Map=42M
+    expect_range_verdict 0 start..b summary:Engine=43M
+}
+
+test_a_spike_after_the_peak_is_not_over_in_a_range_that_ends_there() {
+    go_through tags_hold @a huge_spike @b tags_spike
+    for range in start..peak a..peak; do
+        expect_range_verdict 2 "$range" Audio=10M
+        expect_range_verdict 0 "$range" Audio=22M
+        expect_range_verdict 1 "$range" Heap=100M
+    done
 }
 
 test_a_killed_process_has_its_leak_warning_by_function() {

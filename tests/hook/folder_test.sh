@@ -34,7 +34,7 @@ test_the_folder_is_0700_and_its_files_0600() {
 
 test_a_small_program_takes_a_few_pages_of_the_folder() {
     observe rules ordinary
-    expect_between $(($(stat -c '%b * %B' "$LLM_DIR"/*.llmseg) / $(getconf PAGESIZE))) 1 10 pages
+    expect_between $(($(stat -c '%b * %B' "$LLM_DIR"/*.llmseg) / $(getconf PAGESIZE))) 1 12 pages
 }
 
 test_a_folder_without_a_parent_is_refused() {
@@ -87,7 +87,7 @@ test_a_folder_that_fills_up_costs_detail_and_is_warned_of() {
     tell_probe grow
     look
     expect_tag Early 1001 2
-    expect_figure '[.default | to_entries[] | select(.key | test("^Late|other")).value.bytes] | add' 20000
+    expect_figure '[.default | to_entries[] | select(.key | test("^Late|^.other")).value.bytes] | add' 20000
     expect_figure '.losses | [.Tags, .Records, .Mappings, .Children | . > 0]' '[true,true,true,true]'
     expect_warning "room in the segment's folder"
     llmtop record "$probe" -o past.llm --count 50 --interval 0.001

@@ -432,9 +432,9 @@ static void overlong_names(void)
 static void outgrow_the_folder(void)
 {
     use_everything(0);
-    descend(1);
+    descend(100);
     probe_wait();
-    descend(200);
+    descend(99); /* the same stats in new places */
     for (int number = 1; number < 2000; number++)
         use_everything(number);
     const pid_t child = fork();

@@ -9,6 +9,9 @@
 
 #define KIB 1024.0
 
+/* Chance does not make the samples fall short of their total by so many errors and bytes together. */
+enum { SHORTFALL_ERRORS = 10, SHORTFALL_BYTES = 256 << 10 };
+
 static double square(double x)
 {
     return x * x;
@@ -147,6 +150,13 @@ static double weight_in_blocks(const struct site_usage *sample)
     return (double)larger(sample->blocks, 1);
 }
 
+/* A busy host samples seldom, or is read between a block and its sample. The block is then no other caller's. */
+static bool samples_fall_short(const struct known_total *total)
+{
+    const double most = total->sampled + SHORTFALL_ERRORS * sqrt(total->sample_variance) + SHORTFALL_BYTES;
+    return total->sampled > 0 && (double)total->usage->bytes > most;
+}
+
 /* Returns whether any of the total may belong to another function than its site's. */
 static bool divide_by_samples(struct stack_estimates *parts, struct site_names *names, struct known_total *total,
                               struct site_usage **samples, size_t count)
@@ -166,6 +176,10 @@ static bool divide_by_samples(struct stack_estimates *parts, struct site_names *
         }
     }
     total->sampled = bytes.weights;
+    if (wrapped && count > 1 && samples_fall_short(total)) {
+        bytes.exact = (int64_t)bytes.weights;
+        blocks.exact = (int64_t)fmin((double)blocks.exact, blocks.weights);
+    }
 
     for (size_t i = 0; i < count; i++) {
         struct stack_estimate *part = add_part(parts, names, total, samples[i]);
@@ -176,6 +190,12 @@ static bool divide_by_samples(struct stack_estimates *parts, struct site_names *
             part->amount.bytes = apportion(&bytes, (double)samples[i]->bytes);
             part->amount.blocks = apportion(&blocks, weight_in_blocks(samples[i]));
         }
+    }
+    if (total->sampled > 0 && bytes.given < exact->bytes) {
+        struct stack_estimate *rest = add_part(parts, names, total, total->usage);
+        rest->estimate = true;
+        rest->amount.bytes = exact->bytes - bytes.given;
+        rest->amount.blocks = exact->blocks - blocks.given;
     }
     return wrapped;
 }

@@ -238,6 +238,19 @@ START_TEST(one_sample_claims_a_total_only_with_an_error_as_large)
 }
 END_TEST
 
+/* The host has counted a block of read_sound's, but not yet its sample. */
+START_TEST(a_block_without_its_sample_is_no_peak_of_another_caller)
+{
+    hold(6000000 + 10 * STEP, 641);
+    sample(READ_MESH, 10);
+    sample(READ_SOUND, 0);
+    look();
+    ck_assert_int_eq(row_of(GROUP_FUNCTIONS, "read_mesh")->peak, INT64_C(10) * STEP);
+    const struct row *rest = row_of(GROUP_FUNCTIONS, "xmalloc (callers unknown)");
+    ck_assert(rest->bytes == 6000000 && rest->blocks == 1);
+}
+END_TEST
+
 START_TEST(with_no_live_sample_the_wrapper_keeps_its_bytes)
 {
     hold(700, 7);
@@ -417,6 +430,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, calls_are_shared_by_all_samples_and_unavailable_without_theirs);
     tcase_add_test(tests, a_gauge_overrules_a_reading_that_was_too_high);
     tcase_add_test(tests, one_sample_claims_a_total_only_with_an_error_as_large);
+    tcase_add_test(tests, a_block_without_its_sample_is_no_peak_of_another_caller);
     tcase_add_test(tests, with_no_live_sample_the_wrapper_keeps_its_bytes);
     tcase_add_test(tests, the_stated_error_is_neither_too_small_nor_much_too_large);
     tcase_add_test(tests, ruled_tags_and_usages_always_add_up);

@@ -53,7 +53,7 @@ static struct demand_event event_of(const struct section_cache *cache, const str
                                     struct reason_text *room)
 {
     const bool is_known = wire->from < WIRE_STATE_COUNT && wire->to < WIRE_STATE_COUNT;
-    const int64_t resident = smaller(larger(wire->resident_bytes, -LARGEST_VALUE), LARGEST_VALUE);
+    const int64_t resident = bounded_signed(wire->resident_bytes);
     return (struct demand_event){
         .from = wire->from < WIRE_STATE_COUNT ? wire->from : LLM_ASSET_NONE,
         .to = wire->to < WIRE_STATE_COUNT ? wire->to : LLM_ASSET_NONE,

@@ -23,6 +23,12 @@ static inline int64_t bounded(int64_t figure)
     return smaller(larger(figure, 0), LARGEST_VALUE);
 }
 
+/* The same for a figure that may be negative. */
+static inline int64_t bounded_signed(int64_t figure)
+{
+    return smaller(larger(figure, -LARGEST_VALUE), LARGEST_VALUE);
+}
+
 /* For what can rightly pass LARGEST_VALUE, such as the bytes ever allocated. `sum` is 0 or an earlier result. */
 static inline int64_t large_sum(int64_t sum, int64_t term)
 {

@@ -56,7 +56,7 @@ static struct text describe_leak(const struct console *console, const struct lea
     const bool in_full = console->scripted || console->screen == SCREEN_WARNINGS;
     struct code_row code_row;
     code_row_split(leak->name, &code_row);
-    const char *name = *code_row.function ? code_row.function : *code_row.module ? code_row.module : code_row.tag;
+    const char *name = code_row_label(&code_row);
     const size_t shown = text_fit(name, in_full ? WHOLE_NAME : SHORT_NAME);
     const char *place = leak->group != GROUP_PLATFORM ? "" : console->scripted ? "Platform: " : "Platform (key 3): ";
     struct text fact = text_format("%s%.*s%s has grown %s%s a minute for %s", place, (int)shown, name,

@@ -16,6 +16,12 @@ struct code_row {
     char tag[CODE_ROW_PART_SIZE], module[CODE_ROW_PART_SIZE], function[CODE_ROW_PART_SIZE];
 };
 
+/* Its innermost part. */
+static inline const char *code_row_label(const struct code_row *row)
+{
+    return *row->function ? row->function : *row->module ? row->module : row->tag;
+}
+
 /* Adds a row for each function usage to Default, Summary and Platform. For a source's snapshot, use session/overlay.h.
  */
 void code_rows_add(struct snapshot *snapshot);

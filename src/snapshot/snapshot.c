@@ -191,6 +191,14 @@ void snapshot_warn(struct snapshot *snapshot, const char *format, ...)
         snapshot->warnings[snapshot->warning_count++] = keep(snapshot, text);
 }
 
+bool snapshot_has_warning(const struct snapshot *snapshot, const char *text)
+{
+    for (size_t i = 0; i < snapshot->warning_count; i++)
+        if (strcmp(snapshot->warnings[i], text) == 0)
+            return true;
+    return false;
+}
+
 const struct row *snapshot_builtin(const struct snapshot *snapshot, enum group_id group, enum builtin_row id)
 {
     const struct group *searched = &snapshot->groups[group];

@@ -213,6 +213,7 @@ void snapshot_add_site_usage(struct snapshot *snapshot, const struct site_usage 
 void snapshot_add_function_usage(struct snapshot *snapshot, const struct function_usage *usage);
 
 __attribute__((format(printf, 2, 3))) void snapshot_warn(struct snapshot *snapshot, const char *format, ...);
+bool snapshot_has_warning(const struct snapshot *snapshot, const char *text);
 
 /* NULL if the group lacks the row. */
 const struct row *snapshot_builtin(const struct snapshot *snapshot, enum group_id group, enum builtin_row id);

@@ -86,20 +86,12 @@ static void add_tables(struct demand_cache *cache, const struct demand_view *vie
     tables_add_copy(tables, cache->stages.items[0]);
 }
 
-bool source_has_warning(const struct snapshot *snapshot, const char *text)
-{
-    for (size_t i = 0; i < snapshot->warning_count; i++)
-        if (strcmp(snapshot->warnings[i], text) == 0)
-            return true;
-    return false;
-}
-
 void source_add_demands(struct source *source, struct raw_snapshot *raw)
 {
     struct snapshot *snapshot = &raw->counted;
     const struct demand_view view = source_demand_view(source, snapshot);
     for (size_t i = 0; i < view.list->warning_count; i++)
-        if (!source_has_warning(snapshot, view.list->warnings[i].text))
+        if (!snapshot_has_warning(snapshot, view.list->warnings[i].text))
             snapshot_warn(snapshot, "%s", view.list->warnings[i].text);
     if (view.list->count > 0 &&
         (!tables_find(&snapshot->tables, ASSET_COUNTS_TABLE, "") || source_follows_logs(source)))

@@ -102,7 +102,6 @@ void source_give_peak_the_end(struct snapshot *peak, const struct snapshot *last
 
 /* Between the files of source/. */
 void source_finish(struct source *source, bool is_past, struct snapshot *snapshot);
-bool source_has_warning(const struct snapshot *snapshot, const char *text);
 void source_forget_code(struct source *source);
 void source_forget_loading(struct source *source);
 void source_forget_past(struct source *source);

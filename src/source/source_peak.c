@@ -25,7 +25,7 @@ void source_give_peak_the_end(struct snapshot *peak, const struct snapshot *last
     peak->gaps |= last->gaps;
     peak->omissions = last->omissions;
     for (size_t i = 0; i < last->warning_count; i++)
-        if (!source_has_warning(peak, last->warnings[i]))
+        if (!snapshot_has_warning(peak, last->warnings[i]))
             snapshot_warn(peak, "%s", last->warnings[i]);
 }
 

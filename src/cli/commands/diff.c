@@ -95,20 +95,12 @@ static bool owners_are_known(const struct snapshot *snapshot)
     return !untracked || untracked->bytes != UNAVAILABLE;
 }
 
-static bool has_warning(const struct snapshot *snapshot, const char *text)
-{
-    for (size_t i = 0; i < snapshot->warning_count; i++)
-        if (strcmp(snapshot->warnings[i], text) == 0)
-            return true;
-    return false;
-}
-
 static void tell_caveats(const struct named_moment *a, const struct named_moment *b, size_t group)
 {
     const struct snapshot *before = &a->summarizer.snapshot, *after = &b->summarizer.snapshot;
     summarizer_tell_warnings(&a->summarizer);
     for (size_t i = 0; i < after->warning_count; i++)
-        if (strcmp(a->target, b->target) != 0 || !has_warning(before, after->warnings[i]))
+        if (strcmp(a->target, b->target) != 0 || !snapshot_has_warning(before, after->warnings[i]))
             message("%s: %s", b->target, after->warnings[i]);
     if (before->times_assumed || after->times_assumed)
         message(TIMES_ASSUMED_NOTICE);

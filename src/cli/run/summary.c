@@ -143,7 +143,7 @@ static void tell_leak(const struct leak *leak)
     const struct text rate = text_format(" grew %s%s a minute for %s", leak->estimate ? "~" : "",
                                          format_size_in_words(60 * leak->bytes_per_second).text,
                                          format_duration_in_words(leak->duration).text);
-    tell_named("", *row.function ? row.function : *row.module ? row.module : row.tag, rate.text);
+    tell_named("", code_row_label(&row), rate.text);
 }
 
 static void tell_growth(struct source *source, const struct snapshot *end)

@@ -4,12 +4,6 @@
 #include "base/varint.h"
 #include "segment/heap/pending.h"
 
-/* A counter is negative while the allocations that make up for it are still in a delta. */
-static int64_t within_reach(int64_t counter)
-{
-    return larger(smaller(counter, LARGEST_VALUE), -LARGEST_VALUE);
-}
-
 bool account_values_resize(struct account_values *values, size_t count)
 {
     if (!MEM_RESERVE(values->items, values->capacity, count))
@@ -60,8 +54,8 @@ bool account_values_of_present(struct account_values *values, const struct secti
     for (size_t id = 0; id < values->count; id++) {
         const struct wire_account *account = section_item(accounts, id);
         struct account_value *value = &values->items[id];
-        *value = (struct account_value){.bytes = within_reach(account->bytes),
-                                        .blocks = within_reach(account->blocks),
+        *value = (struct account_value){.bytes = bounded_signed(account->bytes),
+                                        .blocks = bounded_signed(account->blocks),
                                         .allocated = account->allocated,
                                         .allocations = values->has_allocations ? bounded(account->allocations) : 0,
                                         .variance = account->variance,
@@ -76,12 +70,12 @@ bool account_values_of_present(struct account_values *values, const struct secti
 static struct account_value value_at_peak(const struct wire_account *account, uint32_t peak_number)
 {
     if (account->peak_number != peak_number)
-        return (struct account_value){.bytes = within_reach(account->bytes),
-                                      .blocks = within_reach(account->blocks),
+        return (struct account_value){.bytes = bounded_signed(account->bytes),
+                                      .blocks = bounded_signed(account->blocks),
                                       .variance = account->variance};
     const float variance = account->key.kind == WIRE_ACCOUNT_ESTIMATE ? account->variance_at_peak : 0;
-    return (struct account_value){.bytes = within_reach(account->bytes_at_peak),
-                                  .blocks = within_reach(account->blocks_at_peak),
+    return (struct account_value){.bytes = bounded_signed(account->bytes_at_peak),
+                                  .blocks = bounded_signed(account->blocks_at_peak),
                                   .variance = variance > 0 && variance < (float)INT64_MAX ? (int64_t)variance : 0};
 }
 
@@ -97,7 +91,7 @@ bool account_values_of_peak(struct account_values *values, const struct section_
 
 static void add_change(int64_t *value, struct varint_reader *in)
 {
-    *value = bounded(*value + within_reach(varint_get(in)));
+    *value = bounded(*value + bounded_signed(varint_get(in)));
 }
 
 bool account_values_apply_record(struct account_values *values, const struct section_cache *sections,

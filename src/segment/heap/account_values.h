@@ -6,7 +6,8 @@
 #include "segment/section_cache.h"
 #include "wire/ring.h"
 
-/* As in a struct wire_account. Bytes and blocks may be negative, but are within reach of LARGEST_VALUE. */
+/* As in a struct wire_account. Bytes and blocks are bounded, but negative while the allocations that make up for them
+ * are still in a delta. */
 struct account_value {
     int64_t bytes, blocks;
     int64_t allocated, allocations, variance;

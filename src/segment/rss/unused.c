@@ -12,18 +12,17 @@ static const struct wire_key *heap_key(const struct section_cache *sections, uin
     return account && account->key.kind == WIRE_ACCOUNT_HEAP ? &account->key : NULL;
 }
 
-static int64_t add_within_reach(int64_t sum, int64_t term)
+static int64_t bounded_sum(int64_t sum, int64_t term)
 {
-    term = larger(smaller(term, LARGEST_VALUE), -LARGEST_VALUE);
-    return larger(smaller(sum + term, LARGEST_VALUE), -LARGEST_VALUE);
+    return bounded_signed(sum + bounded_signed(term));
 }
 
 static void count(struct heap_counts *counts, const struct wire_key *key, int64_t bytes)
 {
     if (key && key->tag == WIRE_ID_OUTSIDE)
-        counts->paused = add_within_reach(counts->paused, bytes);
+        counts->paused = bounded_sum(counts->paused, bytes);
     else if (key && key->is_pool)
-        counts->pooled = add_within_reach(counts->pooled == UNAVAILABLE ? 0 : counts->pooled, bytes);
+        counts->pooled = bounded_sum(counts->pooled == UNAVAILABLE ? 0 : counts->pooled, bytes);
 }
 
 struct heap_counts unused_count(const struct section_cache *sections, int64_t heap)

@@ -80,7 +80,7 @@ static bool take_account(uint32_t account, bool whole, int64_t values[VALUE_COUN
     struct account_state *state = state_at(account);
     bool differs = false;
     for (enum value i = 0; i < VALUE_COUNT; i++) {
-        const int64_t present = bounded(smaller(larger(posted[i], -LARGEST_VALUE), LARGEST_VALUE) + state->pending[i]);
+        const int64_t present = bounded(bounded_signed(posted[i]) + state->pending[i]);
         values[i] = whole ? present : present - state->written[i];
         differs |= values[i] != 0;
         state->written[i] = present;

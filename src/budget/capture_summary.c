@@ -204,6 +204,20 @@ static void leave_out_earlier_time(struct range_trace *trace, struct row *row, b
         row->bytes = UNAVAILABLE;
 }
 
+/* Later tables reach back too: a window by a second or more, and the row Run to the start. */
+static void hold_to_frames(const struct range_frames *frames, const struct snapshot *snapshot,
+                           const struct stat_traits *traits, struct row *row)
+{
+    if (snapshot->started != frames->started)
+        return;
+    if (traits->is_longest_frame) {
+        row->bytes = smaller(row->bytes, frames->longest);
+        row->peak = smaller(row->peak, frames->longest);
+    } else if (traits->class == ROWS_HITCHES && stat_longest_lost_frame(&snapshot->tables) != UNAVAILABLE) {
+        row->bytes = smaller(row->bytes, frames->hitches * QUANTITY_ONE);
+    }
+}
+
 static void add_table_row(struct capture_summary *summary, const struct table_row *from,
                           const struct snapshot *snapshot)
 {
@@ -229,8 +243,10 @@ static void add_table_row(struct capture_summary *summary, const struct table_ro
                           .blocks = UNAVAILABLE,
                           .estimate = cell->state == TABLE_ESTIMATE};
         struct capture_summary_row *kept = next_row(group, &row, false);
-        if (summary->begins_late)
+        if (summary->begins_late) {
             leave_out_earlier_time(&kept->trace, &row, summary->snapshot_count == 1, traits->class == ROWS_HITCHES);
+            hold_to_frames(&summary->frames, snapshot, traits, &row);
+        }
         take_values(kept, &row, snapshot->time);
         if (row.bytes == kept->peak)
             kept->peak_is_estimate = row.estimate;

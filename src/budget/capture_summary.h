@@ -46,6 +46,13 @@ struct capture_summary_group {
     bool has_frames; /* of the stats, in any snapshot */
 };
 
+/* Of the frames that ended within a range, in the program image that began at `started`. */
+struct range_frames {
+    int64_t started;
+    int64_t longest; /* UNAVAILABLE if there is none */
+    int64_t hitches; /* that are still kept */
+};
+
 /* The groups of enum group_id, and then "stat", which has a row of kind TAG for each number in the tables. See
  * snapshot/stat_traits.h. */
 enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_GROUPS };
@@ -54,6 +61,7 @@ struct capture_summary {
     /* Set these first, for a range: see budget/range_peaks.h. */
     bool begins_late;  /* it leaves out the program's start */
     int64_t early_end; /* the time of its last snapshot, if it leaves out the target's end; else 0 */
+    struct range_frames frames;
 
     struct capture_summary_group groups[CAPTURE_SUMMARY_GROUPS];
     size_t snapshot_count;

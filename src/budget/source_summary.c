@@ -1,6 +1,7 @@
 #include "budget/source_summary.h"
 
 #include "base/bounds.h"
+#include "frames/timing.h"
 #include "source/range_source.h"
 
 /* The summary's row for a row of the heap in the same program image, or NULL. */
@@ -52,11 +53,35 @@ static void lower_bounds(struct capture_summary *summary, const struct snapshot 
     }
 }
 
+static int64_t longest_in(const struct frame_list *list)
+{
+    int64_t longest = UNAVAILABLE;
+    for (size_t i = 0; i < list->count; i++)
+        longest = larger(longest, list->items[i]->length);
+    return longest;
+}
+
+static struct range_frames frames_of(const struct timing *timing)
+{
+    struct range_frames frames = {
+        .started = timing->started,
+        .longest = larger(longest_in(&timing->kept), larger(longest_in(&timing->recent), longest_in(&timing->brief)))};
+    for (size_t i = 0; i < timing->kept.count; i++)
+        frames.hitches += timing->kept.items[i]->hitch;
+    if (timing->open && timing->open->hitch) {
+        frames.longest = larger(frames.longest, timing->open->length);
+        frames.hitches++;
+    }
+    return frames;
+}
+
 void source_summary_begin(struct capture_summary *summary, const struct source *source)
 {
     const struct range *range = source_range(source);
     summary->begins_late = range && range->from != RANGE_FROM_START;
     summary->early_end = range && !range->reaches_end ? range->until : 0;
+    if (summary->begins_late)
+        summary->frames = frames_of(source_timing(source));
 }
 
 /* A range's snapshots may lack what the whole target knows of their rows' peaks. */
@@ -75,4 +100,16 @@ bool source_summary_finish(struct capture_summary *summary, const struct source 
     snapshot_free(&snapshot);
     source_close(whole);
     return peak != READ_FAILED;
+}
+
+bool source_summary_needs_code(const struct source *source, const struct budget_limits *limits)
+{
+    if (!limits)
+        return false;
+    for (size_t i = 0; i < limits->budgets->count; i++) {
+        const size_t group = limits->budgets->items[i].group;
+        if (group >= GROUP_FIRST_SET && group != CAPTURE_SUMMARY_STATS)
+            return true;
+    }
+    return limits->baseline || source_range(source);
 }

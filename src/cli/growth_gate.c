@@ -33,7 +33,7 @@ static void add_leak(const struct leak *leak, const struct capture_summary *summ
                                        .group = group,
                                        .estimate = leak->estimate,
                                        .growth = {llround(leak->bytes_per_second), leak->duration}};
-    budget_result_add_growth(result, check, *row.function ? row.function : *row.module ? row.module : row.tag, summary);
+    budget_result_add_growth(result, check, code_row_label(&row), summary);
 }
 
 /* What could hide growth from the detector. A program that has exited was seen for all of its life. */
@@ -43,11 +43,18 @@ static struct gap find_doubt(const struct growth_gate *gate, const struct captur
         .name = "TooBrief",
         .text = "the heap was still rising when the capture ended, too soon to tell a leak from a start",
         .remedy = "let the program run for a minute or more"};
+    static const struct gap_cause no_heap = {.name = "NoHeap",
+                                             .text =
+                                                 "the heap is not known, and the capture is too brief to show growth",
+                                             .remedy = "start the program with 'llmtop run'"};
     const struct gap gap = gap_widest(summary->gaps & ~gap_bit(GAP_CHILDREN), ROWS_HEAP, 0, &summary->evidence);
     if (gap.ceiling == NO_CEILING)
         return gap;
     const bool rising = gate->rises >= SUSPECT_RISES - 1 && summary->end - gate->rose_at < LEAK_TREND_WINDOW;
     const bool brief = summary->end - summary->begin < LEAK_TREND_SHORTEST;
+    const struct capture_summary_row *heap = capture_summary_builtin(summary, GROUP_DEFAULT, BUILTIN_HEAP);
+    if (brief && (!heap || heap->peak == UNAVAILABLE))
+        return (struct gap){&no_heap, NO_CEILING};
     return rising && brief && !gate->exited ? (struct gap){&too_brief, NO_CEILING} : (struct gap){0};
 }
 

@@ -35,6 +35,8 @@ bool moment_read(struct named_moment *moment, const char *word, const char *prev
     snprintf(operand, sizeof operand, "%s%s", previous && target_length(word) == 0 ? previous : "", word);
     snprintf(moment->target, sizeof moment->target, "%.*s", (int)target_length(operand), operand);
     struct source *source = arguments_open_moment(arguments, operand, error);
+    if (source && !arguments->peaks)
+        source_want_past_code(source, PAST_CODE_SPACED);
     const bool done = source && source_has_memory(source, error) && summarizer_read(&moment->summarizer, source, error);
     if (done)
         moment->title = title_of(moment, source_range(source));

@@ -202,6 +202,8 @@ static bool read_last(const struct timeline *line, struct moment *moment, struct
                       struct error *error)
 {
     *reaches_end = moment->kind == MOMENT_END;
+    if (moment->kind == MOMENT_MARK)
+        source_want_past_code(line->source, PAST_CODE_SPACED);
     const bool done = moment->kind == MOMENT_END    ? source_now(line->source, last, error)
                       : moment->kind == MOMENT_PEAK ? read_peak(line, last, error)
                                                     : read_until(line, moment->time, last, reaches_end, error);

@@ -152,6 +152,19 @@ test_a_spike_after_the_peak_is_not_over_in_a_range_that_ends_there() {
     done
 }
 
+test_a_hitch_from_before_a_range_does_not_count() {
+    go_through long_hitch @a short_hitch @b short_hitch @c
+    for row in Frame Run; do
+        expect_range_verdict 1 start..b "stat:unit/$row.max=15s"
+        expect_range_verdict 0 a..b "stat:unit/$row.max=15s"
+        expect_range_verdict 0 a..end "stat:unit/$row.max=15s"
+        expect_range_verdict 1 a..b "stat:unit/$row.max=1s"
+    done
+    go_through long_hitch pause_briefly @a short_hitch @b
+    expect_range_verdict 1 a..b stat:unit/Run.hitches=1
+    expect_range_verdict 0 a..b stat:unit/Run.hitches=2
+}
+
 test_a_killed_process_has_its_leak_warning_by_function() {
     dead_stages wrapped_hold leak
     expect_match "$(llmtop exec "$dead" 'stat llm')" '^! leak has grown (5[5-9]|6[0-5])[.0-9]* MiB a minute'
@@ -195,6 +208,8 @@ test_no_growth_passes_nothing_that_it_could_not_see() {
     expect_said 'not judged, because the heap was still rising'
     expect_status 2 run --no-growth -- own_malloc
     expect_said 'not judged, because another malloc'
+    expect_status 2 llmtop check $$ --no-growth
+    expect_said 'not judged, because the heap is not known'
 }
 
 run_tests

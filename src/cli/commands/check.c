@@ -1,3 +1,4 @@
+#include "budget/source_summary.h"
 #include "cli/budget_gate.h"
 #include "cli/message.h"
 #include "cli/subcommand.h"
@@ -8,6 +9,8 @@ static bool judge_source(struct budget_gate *gate, struct source *source, const 
 {
     struct growth_gate growth = {0};
     struct summarizer summarizer = {.name = name, .growth = gate->no_growth ? &growth : NULL};
+    if (!gate->no_growth && !source_summary_needs_code(source, &gate->limits))
+        source_want_past_code(source, PAST_CODE_NOWHERE);
     const bool done = summarizer_read(&summarizer, source, error);
     if (done) {
         budget_result_add(&gate->result, &gate->limits, &summarizer.summary);

@@ -72,6 +72,8 @@ static bool read_snapshots(struct report *report, const struct html_options *opt
     if (is_file && !source_now_unnamed(capture->source, &capture->snapshot, error))
         return false;
     capture->end = is_file ? capture->snapshot.time : UNAVAILABLE;
+    if (!source_summary_needs_code(capture->source, options->limits))
+        source_want_past_code(capture->source, PAST_CODE_SPACED);
     source_summary_begin(&capture->summary, capture->source);
     enum read_result result;
     while ((result = source_next_past(capture->source, &capture->snapshot, error)) == READ_OK) {

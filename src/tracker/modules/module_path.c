@@ -110,8 +110,9 @@ static bool is_executable(const char *path)
 void module_path(const struct module *module, char path[MODULE_PATH_SIZE])
 {
     const char *name = module->info.dlpi_name;
-    /* Only glibc leaves the executable nameless. */
-    const bool is_program = !*name || (uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR);
+    /* glibc leaves the executable nameless, and musl the vDSO. */
+    const bool is_program = (!*name && module->start != getauxval(AT_SYSINFO_EHDR)) ||
+                            (uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR);
     if (is_program && getauxval(AT_EXECFN))
         name = (const char *)getauxval(AT_EXECFN);
     memset(path, 0, MODULE_PATH_SIZE);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "session/code_rows.h"
+#include "session/overlay.h"
 
 #include <math.h>
 
@@ -21,11 +22,13 @@ void baseline_set(struct baseline *baseline, const struct snapshot *snapshot)
 
 void baseline_set_for_rates(struct baseline *baseline, const struct snapshot *snapshot)
 {
-    struct snapshot lighter = *snapshot;
+    struct overlay overlay = {0};
+    struct snapshot lighter = *overlay_show(&overlay, snapshot);
     lighter.groups[GROUP_ASSETS] = lighter.groups[GROUP_ASSET_CLASSES] = (struct group){0};
     lighter.function_usage_count = 0;
     baseline_set(baseline, &lighter);
     baseline->has_code |= snapshot->function_usage_count > 0;
+    overlay_free(&overlay);
 }
 
 void baseline_clear(struct baseline *baseline)

@@ -65,6 +65,13 @@ test_a_program_that_ends_while_it_is_watched_goes_to_its_peak() {
     see ' spike +64\.00'
 }
 
+test_a_function_that_has_stopped_calling_has_no_rate() {
+    start_owners load_rock tiny_temp
+    watch "$probe"
+    run_command 'sort calls'
+    see ' tiny_temp +0 .* 20,000 +0( |$)'
+}
+
 test_exec_keeps_to_the_last_moment_unless_it_is_given_another() {
     start_owners spike load_rock
     expect_match "$(llmtop exec "$probe" 'stat llm' 'seek peak')" ' spike +64\.00'

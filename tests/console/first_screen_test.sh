@@ -65,6 +65,16 @@ test_a_program_that_ends_while_it_is_watched_goes_to_its_peak() {
     see ' spike +64\.00'
 }
 
+test_a_kill_is_told_by_what_is_resident() {
+    start_probe llmtop run --headless -- owners 2>err
+    tell_probe reserve_table
+    tell_probe load_rock
+    wait_until eval "llmtop exec $probe 'stat llm' | grep -Eq ' load_rock +8\.00 +1 +8\.00'"
+    kill_probe
+    wait_until grep -q 'open it with' err
+    expect_match "$(grep -A 5 'largest functions' err | xargs)" '8\.00 MiB load_rock .*200\.00 MiB reserve_table \(.* resident\)'
+}
+
 test_a_function_that_has_stopped_calling_has_no_rate() {
     start_owners load_rock tiny_temp
     watch "$probe"

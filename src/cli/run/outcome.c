@@ -1,8 +1,10 @@
 #include "base/mem.h"
 #include "cli/message.h"
+#include "cli/run/owners.h"
 #include "cli/run/run.h"
 #include "cli/subcommand.h"
 #include "snapshot/format.h"
+#include "snapshot/row_values.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
@@ -17,7 +19,7 @@ static void rank(const struct row *largest[LARGEST_ROWS], const struct row *row)
 {
     for (size_t i = 0; row && i < LARGEST_ROWS; i++) {
         const struct row *held = largest[i];
-        if (!held || row->bytes > held->bytes) {
+        if (!held || row->resident > held->resident) {
             largest[i] = row;
             row = held;
         }
@@ -27,23 +29,43 @@ static void rank(const struct row *largest[LARGEST_ROWS], const struct row *row)
 /* A parent comes before its children, so each row still has its children's bytes when its turn comes. */
 static void keep_own_bytes(struct group *group)
 {
-    for (const struct row *row = group->rows; row < group->rows + group->count; row++)
-        if (row->kind == ROW_TAG && row->parent != NO_PARENT)
-            group->rows[row->parent].bytes -= row->bytes;
+    for (const struct row *row = group->rows; row < group->rows + group->count; row++) {
+        if (row->kind != ROW_TAG || row->parent == NO_PARENT)
+            continue;
+        struct row *parent = &group->rows[row->parent];
+        parent->bytes -= row->bytes;
+        parent->resident = value_subtract(parent->resident, row->resident);
+    }
 }
 
-static void print_largest(struct group *group, const char *kind)
+/* A row counts as resident in full unless it is clearly known not to be. */
+static void settle_resident(struct group *group, const struct snapshot *snapshot)
 {
+    for (struct row *row = group->rows; row < group->rows + group->count; row++)
+        if (!snapshot->has_resident || row->resident < 0 ||
+            !resident_falls_short(row->bytes, row->resident + bounded(snapshot->resident_error)))
+            row->resident = row->bytes;
+}
+
+static void print_row(const struct row *row)
+{
+    fprintf(stderr, "%c%11s MiB  %s%s\n", row->estimate ? '~' : ' ', format_mib(row->bytes).text, row->name,
+            row->resident < row->bytes ? text_format(" (%s resident)", format_mib(row->resident).text).text : "");
+}
+
+static void print_largest(struct snapshot *snapshot, enum group_id id, const char *kind)
+{
+    struct group *group = &snapshot->groups[id];
     const struct row *largest[LARGEST_ROWS] = {0};
     keep_own_bytes(group);
+    settle_resident(group, snapshot);
     for (size_t i = 0; i < group->count; i++)
         if (group->rows[i].kind == ROW_TAG && group->rows[i].bytes > 0)
             rank(largest, &group->rows[i]);
     if (largest[0])
         message("its largest %s at the end:", kind);
     for (size_t i = 0; i < LARGEST_ROWS && largest[i]; i++)
-        fprintf(stderr, "%c%11s MiB  %s\n", largest[i]->estimate ? '~' : ' ', format_mib(largest[i]->bytes).text,
-                largest[i]->name);
+        print_row(largest[i]);
 }
 
 /* The run tidies the folder as it ends, so that is done first. It will report a failure then. */
@@ -60,8 +82,8 @@ static void tell_last_snapshot(const struct family *family, const struct member 
     struct snapshot snapshot = {0};
     struct source *source = member_open(family, member, &error);
     if (source && source_now(source, &snapshot, &error)) {
-        print_largest(&snapshot.groups[GROUP_DEFAULT], "tags");
-        print_largest(&snapshot.groups[GROUP_FUNCTIONS], "functions");
+        print_largest(&snapshot, GROUP_DEFAULT, "tags");
+        print_largest(&snapshot, GROUP_FUNCTIONS, "functions");
         if (outlasts_run(&member->image))
             message("open it with 'llmtop %d'", member->image.pid);
         else

@@ -79,9 +79,9 @@ static void gather(struct owners *owners, const struct snapshot *snapshot, enum 
     }
 }
 
-static bool falls_short(const struct owner *owner, int64_t resident)
+bool resident_falls_short(int64_t bytes, int64_t resident)
 {
-    return owner->bytes - resident >= larger(owner->bytes / NOTABLE_SHARE, LEAST_SHORTFALL);
+    return bytes - resident >= larger(bytes / NOTABLE_SHARE, LEAST_SHORTFALL);
 }
 
 /* A block is allocated before it is filled, so a shortfall counts only beyond what RSS has gained since.
@@ -92,10 +92,10 @@ static void settle_resident(struct owners *owners, const struct snapshot *snapsh
     const int64_t filled = bounded(snapshot->resident_error) + bounded(peak_rss - rss);
     for (size_t i = 0; i < owners->index.count; i++) {
         struct owner *owner = &owners->items[i];
-        if (falls_short(owner, owner->resident + filled)) {
+        if (resident_falls_short(owner->bytes, owner->resident + filled)) {
             owner->resident_sign = filled > owner->resident / NOTABLE_SHARE ? "~" : "";
         } else {
-            owner->resident = falls_short(owner, peak_rss) ? peak_rss : owner->bytes;
+            owner->resident = resident_falls_short(owner->bytes, peak_rss) ? peak_rss : owner->bytes;
             owner->resident_sign = "<";
         }
         owners->sum += owner->resident;

@@ -1,4 +1,5 @@
 #include "console/state.h"
+#include "session/rss_peak.h"
 #include "source/source_demands.h"
 
 #include "base/clock.h"
@@ -146,6 +147,23 @@ bool console_go_to(struct console *console, struct seek_target target, struct er
     return done;
 }
 
+static bool go_to_rss_peak(struct console *console)
+{
+    const struct session *session = &console->session;
+    struct snapshot highest = {0};
+    struct error ignored;
+    const bool done = rss_peak_replaces(&session->frozen, &session->latest, session->source, &highest) &&
+                      console_go_to(console, (struct seek_target){.time = highest.time}, &ignored);
+    if (done) {
+        session_finish_seek(&console->session);
+        console_rebuild(console);
+        console->rss_peak_time = session_snapshot(session)->time;
+        console_say(console, "This is the peak of RSS. The heap's peak was mostly untouched; P shows it.");
+    }
+    snapshot_free(&highest);
+    return done;
+}
+
 /* The last moment of an ended program comes after its teardown, and so tells little. A user who has gone to some other
  * moment stays there, and so does one who looks at calls, which are a figure of the whole run. */
 static void show_peak_once_ended(struct console *console)
@@ -159,7 +177,7 @@ static void show_peak_once_ended(struct console *console)
         return;
     if (!console->views.anchor.chosen)
         view_stack_rewind(&console->views);
-    if (!console_go_to(console, SEEK_TO_PEAK, &ignored))
+    if (!console_go_to(console, SEEK_TO_PEAK, &ignored) || go_to_rss_peak(console))
         return;
     /* Where they are one moment, the last snapshot has more to show. */
     if (session->frozen.time >= session->latest.time && console_go_to(console, SEEK_TO_END, &ignored))
@@ -187,6 +205,7 @@ bool console_attach(struct console *console, struct source *source, struct error
     view_stack_leave_calls(&console->views);
     view_stack_rewind(&console->views);
     console->has_shown_end = false;
+    console->rss_peak_time = 0;
     show_peak_once_ended(console);
     console_rebuild(console);
     return true;
@@ -273,8 +292,10 @@ static void refresh(struct console *console)
     switch_to_better_source(console);
     const int64_t read_before = console->session.read_at;
     session_refresh(&console->session, console->now);
+    console->views.is_refresh = true;
     if (console->session.read_at != read_before)
         console_rebuild(console);
+    console->views.is_refresh = false;
     show_peak_once_ended(console);
     log_poll(&console->log);
     show_log_after_failure(console);

@@ -275,7 +275,10 @@ static void add_shown(struct view_stack *views, const struct shown *shown, const
 
 void view_stack_build(struct view_stack *views, const struct session *session, const char *filter)
 {
+    if (!views->is_refresh)
+        views->held = (struct held_layout){0};
     const struct tree_options options = {.sort = views->sort,
+                                         .resident_groups = views->held.resident_groups,
                                          .table_sort = views->table_sort,
                                          .reverse = views->reverse,
                                          .max_per_level = views->max_per_group,

@@ -71,7 +71,15 @@ struct back_stack {
     struct saved_position position;
 };
 
+/* A refresh takes no room back from the names or from RESIDENT, or the columns would jump about as a heap churns. */
+struct held_layout {
+    uint32_t resident_groups; /* a bit for each */
+    int name_width;
+};
+
 struct view_stack {
+    bool is_refresh; /* the lines are being built for a new snapshot, and not for a key or a command */
+    struct held_layout held;
     struct shown shown[GROUP_COUNT + MAX_OPEN_VIEWS]; /* from the top down */
     size_t shown_count;
     enum row_value sort; /* VALUE_RESIDENT falls back on the bytes */

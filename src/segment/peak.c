@@ -95,6 +95,7 @@ enum read_result segment_reader_peak(struct segment_reader *reader, const char *
     if (reader->counters.heap.bytes < reader->peak.counters.heap.bytes &&
         !describe_peak(reader, present.time, snapshot, error))
         return READ_FAILED;
+    snapshot->is_peak = true;
     return segment_reader_add_state(reader, proc, snapshot, error) ? READ_OK : READ_FAILED;
 }
 

@@ -186,8 +186,8 @@ void warnings_add_reading(struct snapshot *snapshot, const struct rss_reading *r
     else
         warn_of_total_only(snapshot);
 
-    /* A live process's next reading will put this right. */
-    if (snapshot->state == PROCESS_DEAD && rss_reading_has_owners(reading) &&
+    /* A live process's next reading will put this right, and the peak is not the end. */
+    if (snapshot->state == PROCESS_DEAD && !snapshot->is_peak && rss_reading_has_owners(reading) &&
         snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_UNTRACKED) == UNAVAILABLE)
         snapshot_warn(snapshot,
                       "the process changed too much after it was last measured to tell who owned its resident "

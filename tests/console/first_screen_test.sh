@@ -65,6 +65,23 @@ test_a_program_that_ends_while_it_is_watched_goes_to_its_peak() {
     see ' spike +64\.00'
 }
 
+test_a_peak_that_was_never_touched_gives_way_to_the_peak_of_rss() {
+    start_owners probe_for_room reserve_table load_rock load_rock load_rock
+    watch "$probe"
+    see ' load_rock +24\.00 +~?24\.00'
+    kill_probe
+    see 'AT RSS PEAK -.* DEAD'
+    press q
+    see '^shell\$'
+    enter "llmtop report $probe -o report.html; llmtop $probe"
+    see 'AT RSS PEAK -.* DEAD'
+    [ "$(line_of ' load_rock ')" -lt "$(line_of ' Table ')" ] || fail "Table leads:"$'\n'"$(screen)"
+    expect_match "$(grep -o '"words": *"[^"]*"' report.html | head -n 1)" 'at the peak of RSS'
+    press P
+    see ' probe_for_room +400\.00'
+    lacks 'changed too much' || fail "the peak is taken for the end:"$'\n'"$(screen)"
+}
+
 test_a_kill_is_told_by_what_is_resident() {
     start_probe llmtop run --headless -- owners 2>err
     tell_probe reserve_table
@@ -73,6 +90,18 @@ test_a_kill_is_told_by_what_is_resident() {
     kill_probe
     wait_until grep -q 'open it with' err
     expect_match "$(grep -A 5 'largest functions' err | xargs)" '8\.00 MiB load_rock .*200\.00 MiB reserve_table \(.* resident\)'
+}
+
+test_the_columns_stay_put_when_resident_bytes_cease_to_differ() {
+    start_owners load_rock reserve_table
+    watch "$probe"
+    see ' Table +200\.00 '
+    see 'RESIDENT'
+    tell_probe free_last
+    see ' Table +~?0 '
+    see 'RESIDENT'
+    run_command 'sort live'
+    see 'TAG +▼ LIVE +PEAK'
 }
 
 test_a_function_that_has_stopped_calling_has_no_rate() {

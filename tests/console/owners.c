@@ -40,6 +40,20 @@ STEP reserve_table(void)
     kept = calloc(200, MIB);
 }
 
+STEP probe_for_room(void)
+{
+    kept = malloc(400 * MIB);
+    llm_frame();
+    free(kept);
+    kept = NULL;
+}
+
+STEP free_last(void)
+{
+    free(kept);
+    kept = NULL;
+}
+
 STEP tiny_temp(void)
 {
     for (int i = 0; i < 20000; i++)
@@ -75,9 +89,9 @@ int main(void)
     static const struct {
         const char *name;
         void (*run)(void);
-    } steps[] = {{"spike", spike},         {"load_rock", load_rock},     {"reserve_table", reserve_table},
-                 {"tiny_temp", tiny_temp}, {"map_terrain", map_terrain}, {"map_file", map_file},
-                 {"fill_tags", fill_tags}};
+    } steps[] = {{"spike", spike},         {"load_rock", load_rock},           {"reserve_table", reserve_table},
+                 {"tiny_temp", tiny_temp}, {"map_terrain", map_terrain},       {"map_file", map_file},
+                 {"fill_tags", fill_tags}, {"probe_for_room", probe_for_room}, {"free_last", free_last}};
     setvbuf(stdout, NULL, _IOLBF, 0);
     printf("%d\n", getpid());
     for (char line[128]; fgets(line, sizeof line, stdin); puts("done")) {

@@ -198,9 +198,9 @@ static int value_width(const struct value_column *column, const struct tree *tre
 }
 
 /* The names of sets, files and code are long and alike, so they are worth more than a trend. */
-static void measure_names(const struct view_stack *views, struct layout_column *name)
+static void measure_names(struct view_stack *views, struct layout_column *name)
 {
-    int needed = 0;
+    int needed = views->held.name_width;
     for (const struct line *line = views->tree.lines; line < views->tree.lines + views->tree.count; line++) {
         const int width = line->section ? 0 : line_name_width(line);
         layout_widen(name, width);
@@ -208,6 +208,7 @@ static void measure_names(const struct view_stack *views, struct layout_column *
         if (width > needed && (line->group >= GROUP_FIRST_SET || is_part || code_row_is_code(line->path)))
             needed = width;
     }
+    views->held.name_width = needed;
     name->width = clamp(needed, NARROWEST_NAME, views->calls.shown ? views->width / 2 : views->width * 2 / 5);
 }
 
@@ -237,6 +238,13 @@ static void drop_calls_for_names(struct view_stack *views)
             layout->columns[i].width = 0;
 }
 
+static void hold_resident(struct view_stack *views)
+{
+    for (const struct line *line = views->tree.lines; line < views->tree.lines + views->tree.count; line++)
+        if (line->values[VALUE_RESIDENT] != UNAVAILABLE)
+            views->held.resident_groups |= UINT32_C(1) << line->group;
+}
+
 void columns_lay_out_groups(struct view_stack *views, const struct trends *trends)
 {
     struct layout *layout = &views->layout;
@@ -254,9 +262,12 @@ void columns_lay_out_groups(struct view_stack *views, const struct trends *trend
                               .arrow_first = true,
                               .draw_cell = draw_cell};
     const enum row_value sorted = column_sorted(views);
+    hold_resident(views);
     for (size_t i = 0; i < VALUE_COUNT; i++) {
         const struct value_column *column = column_at(views, i);
-        const int width = column_is_used(column, &views->tree) ? value_width(column, &views->tree, views->unit) : 0;
+        const bool is_shown =
+            column->value == VALUE_RESIDENT ? views->held.resident_groups != 0 : column_is_used(column, &views->tree);
+        const int width = is_shown ? value_width(column, &views->tree, views->unit) : 0;
         layout->columns[i] =
             (struct layout_column){column->title, importance_of(column, sorted),
                                    .essential = column->value == VALUE_BYTES, .width = width, .whole = width};

@@ -24,7 +24,7 @@ const struct bar_legend bar_legends[] = {
     [BAR_UNTRACKED] = {BUILTIN_UNTRACKED, STYLE_FAINT},
 };
 
-static void draw_state(const struct session *session, struct pen *pen)
+static void draw_state(const struct console *console, struct pen *pen)
 {
     static const struct {
         const char *word;
@@ -32,8 +32,10 @@ static void draw_state(const struct session *session, struct pen *pen)
     } states[] = {[PROCESS_LIVE] = {"LIVE", STYLE_GOOD},
                   [PROCESS_EXITED] = {"EXITED", STYLE_WARNING},
                   [PROCESS_DEAD] = {"DEAD", STYLE_BAD}};
+    const struct session *session = &console->session;
     const enum process_state state = session->latest.state;
-    const bool at_peak = session_shows_peak(session), paused = session_is_paused(session) && !at_peak;
+    const bool at_rss_peak = console->rss_peak_time != 0 && session_snapshot(session)->time == console->rss_peak_time;
+    const bool at_peak = at_rss_peak || session_shows_peak(session), paused = session_is_paused(session) && !at_peak;
     const bool is_range = source_range(session->source) != NULL;
     const bool still = session_is_recording(session) || paused || is_range;
     const struct value_text age =
@@ -43,7 +45,7 @@ static void draw_state(const struct session *session, struct pen *pen)
         return;
     }
     if (at_peak)
-        pen_whole(pen, STYLE_BAD, "  AT PEAK -%s", age.text);
+        pen_whole(pen, STYLE_BAD, "  AT %sPEAK -%s", at_rss_peak ? "RSS " : "", age.text);
     if (still)
         pen_whole(pen, STYLE_WARNING, "  %s", paused ? "PAUSED" : is_range ? "RANGE" : "RECORDING");
     if (session->latest.stopped)
@@ -117,7 +119,7 @@ void view_title(const struct console *console, struct pen pen)
         pen_whole(&pen, STYLE_WARNING, "  EVENT LOG");
     } else {
         pen_whole(&pen, STYLE_PLAIN, " %d", snapshot->pid);
-        draw_state(session, &pen);
+        draw_state(console, &pen);
         pen_whole(&pen, STYLE_PLAIN, "  %s %s", snapshot->state == PROCESS_LIVE ? "up" : "ran",
                   format_duration(value_subtract(snapshot->time, snapshot->started)).text);
     }

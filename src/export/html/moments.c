@@ -1,6 +1,7 @@
 #include "export/html/moments.h"
 
 #include "base/bounds.h"
+#include "session/rss_peak.h"
 #include "source/range_source.h"
 
 /* The engine's CSV has no row for the heap. */
@@ -76,6 +77,13 @@ static struct html_moment peak_moment(const struct snapshot *peak, const struct 
                                 .misses_peak = misses};
 }
 
+static void put_first(struct html_moments *moments, struct html_moment moment)
+{
+    for (size_t i = moments->count++; i > 0; i--)
+        moments->items[i] = moments->items[i - 1];
+    moments->items[0] = moment;
+}
+
 /* A program that has ended opens on its peak, unless the user has named another moment. */
 bool html_moments_find(struct html_moments *moments, struct source *source, const struct snapshot *last,
                        const struct capture_summary *summary, struct error *error)
@@ -86,8 +94,12 @@ bool html_moments_find(struct html_moments *moments, struct source *source, cons
         return result == READ_END;
     const struct range *range = source_range(source);
     const bool opens_on_peak = range ? !range->is_moment : !source_is_live(source);
-    moments->items[moments->count++] = moments->items[0];
-    moments->items[opens_on_peak ? 0 : 1] = peak_moment(&moments->peak, summary);
+    if (opens_on_peak)
+        put_first(moments, peak_moment(&moments->peak, summary));
+    else
+        moments->items[moments->count++] = peak_moment(&moments->peak, summary);
+    if (opens_on_peak && rss_peak_replaces(&moments->peak, last, source, &moments->rss_peak))
+        put_first(moments, (struct html_moment){.snapshot = &moments->rss_peak, .words = {"at the peak of RSS"}});
     return true;
 }
 
@@ -102,4 +114,5 @@ const struct snapshot *html_moments_peak(const struct html_moments *moments)
 void html_moments_free(struct html_moments *moments)
 {
     snapshot_free(&moments->peak);
+    snapshot_free(&moments->rss_peak);
 }

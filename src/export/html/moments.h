@@ -1,4 +1,5 @@
-/* The moments of a capture that the page describes in full: the heap's peak, and the last. One thread at a time. */
+/* The moments of a capture that the page describes in full: the heap's peak, the last, and perhaps the peak of RSS. One
+ * thread at a time. */
 #ifndef EXPORT_HTML_MOMENTS_H
 #define EXPORT_HTML_MOMENTS_H
 
@@ -6,7 +7,7 @@
 #include "budget/capture_summary.h"
 #include "source/source.h"
 
-enum { MAX_MOMENTS = 2 };
+enum { MAX_MOMENTS = 3 };
 
 struct html_moment {
     const struct snapshot *snapshot;
@@ -26,7 +27,7 @@ struct html_moments {
     struct html_moment items[MAX_MOMENTS]; /* the page opens on the first */
     size_t count;
     struct highest_sample highest;
-    struct snapshot peak;
+    struct snapshot peak, rss_peak;
 };
 
 void highest_sample_see(struct highest_sample *highest, const struct snapshot *snapshot, size_t position);

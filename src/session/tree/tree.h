@@ -85,13 +85,14 @@ struct folds {
 };
 
 struct tree_options {
-    enum row_value sort;    /* largest first; VALUE_NONE orders by name */
-    const char *table_sort; /* a column's name, for the tables that have it; SORT_BY_NAME; or "" */
-    bool reverse;           /* of the rows that are kept: the largest are kept either way */
-    size_t max_per_level;   /* 0 for no limit */
-    size_t auto_expand;     /* a lower limit for code that the user has not opened; or 0 */
-    size_t height;          /* of the window, which children must not push a group's large rows out of; or 0 */
-    const char *filter;     /* keeps the paths that hold this text in any letter case, and their ancestors; or "" */
+    enum row_value sort;      /* largest first; VALUE_NONE orders by name */
+    const char *table_sort;   /* a column's name, for the tables that have it; SORT_BY_NAME; or "" */
+    bool reverse;             /* of the rows that are kept: the largest are kept either way */
+    size_t max_per_level;     /* 0 for no limit */
+    size_t auto_expand;       /* a lower limit for code that the user has not opened; or 0 */
+    size_t height;            /* of the window, which children must not push a group's large rows out of; or 0 */
+    const char *filter;       /* keeps the paths that hold this text in any letter case, and their ancestors; or "" */
+    uint32_t resident_groups; /* a bit for each that shows its resident bytes even if they hardly differ */
     const struct folds *folds;
     const struct baseline *baseline;
     const struct baseline *pace;        /* a snapshot a little earlier, for rates; or NULL */

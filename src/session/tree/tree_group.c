@@ -246,8 +246,6 @@ static int64_t resident_of(const struct row *row)
 
 static bool resident_differs(const struct snapshot *snapshot, const struct group *group)
 {
-    if (!snapshot->has_resident)
-        return false;
     const int64_t heap = snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
     const int64_t least = larger(LEAST_RESIDENT_GAP, heap / RESIDENT_GAP_ONE_IN);
     for (size_t i = 0; i < group->count; i++)
@@ -360,7 +358,7 @@ void tree_add_group(struct tree *tree, const struct snapshot *snapshot, enum gro
         {tree, options, &group_ops, .by_name = options->sort == VALUE_NONE, .reverse = options->reverse},
         snapshot,
         group,
-        resident_differs(snapshot, rows)};
+        snapshot->has_resident && ((options->resident_groups >> group & 1) || resident_differs(snapshot, rows))};
     struct tree_builder *builder = &adapter.base;
     add_text_line(builder, LINE_HEADING, "");
     if (!rows->on) {

@@ -141,7 +141,7 @@ struct value_text format_duration_in_words(int64_t time)
 {
     const int64_t seconds = time / SECOND, minutes = seconds / 60;
     if (minutes < 2)
-        return print("%" PRId64 " seconds", seconds);
+        return print("%" PRId64 " second%s", seconds, seconds == 1 ? "" : "s");
     return minutes < 120 ? print("%" PRId64 " minutes", minutes) : print("%" PRId64 " hours", minutes / 60);
 }
 

@@ -270,6 +270,13 @@ START_TEST(automatic_units_keep_three_digits)
 }
 END_TEST
 
+START_TEST(one_second_is_singular)
+{
+    expect_text(format_duration_in_words(SECOND), "1 second");
+    expect_text(format_duration_in_words(2 * SECOND), "2 seconds");
+}
+END_TEST
+
 START_TEST(only_zero_prints_as_zero)
 {
     for (int64_t bytes = -60000; bytes <= 60000; bytes++) {

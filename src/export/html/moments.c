@@ -98,8 +98,11 @@ bool html_moments_find(struct html_moments *moments, struct source *source, cons
         put_first(moments, peak_moment(&moments->peak, summary));
     else
         moments->items[moments->count++] = peak_moment(&moments->peak, summary);
-    if (opens_on_peak && rss_peak_replaces(&moments->peak, last, source, &moments->rss_peak))
+    if (opens_on_peak && rss_peak_replaces(&moments->peak, last, source, &moments->rss_peak)) {
+        if (!moments->items[0].misses_peak)
+            moments->items[0].words = text_format("at the heap's peak");
         put_first(moments, (struct html_moment){.snapshot = &moments->rss_peak, .words = {"at the peak of RSS"}});
+    }
     return true;
 }
 

@@ -353,6 +353,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_rank_is_that_of_the_sorted_values, 0, 64);
     tcase_add_loop_test(tests, the_rows_that_are_kept_are_the_largest_in_order, 0, 11);
     tcase_add_test(tests, a_new_row_grew_from_nothing_unless_its_set_was_off);
+    tcase_add_test(tests, one_second_is_singular);
     tcase_add_loop_test(tests, only_zero_prints_as_zero, 0, UNIT_COUNT);
     tcase_add_test(tests, the_snapshot_history_of_a_week_is_bounded_and_keeps_both_ends);
     tcase_add_test(tests, the_snapshot_history_keeps_fewer_of_large_snapshots);

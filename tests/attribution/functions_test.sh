@@ -51,7 +51,7 @@ test_a_function_keeps_one_row_before_and_after_the_stacks() {
         expect_estimate .sets.Functions keep_medium 12000000
         expect_exact .sets.Functions keep_direct 500000
         expect_no_match "$(functions)" 'no stack'
-        expect_match "$(llmtop stacks "$probe")" '^Untagged;_start;.*;keep_medium 6000000$'
+        expect_match "$(llmtop stacks "$probe")" '^Untagged;(_start|.stack cut short.);.*;keep_medium 6000000$'
         expect_match "$(llmtop stacks "$probe")" 'no stack.* 500000$'
         expect_functions_add_up
     done

@@ -56,8 +56,7 @@ static const struct meaning {
     [BUILTIN_UNUSED_FREE] = {.usual = "malloc's free blocks and headers",
                              .if_negative = "negative: small blocks untouched"},
     [BUILTIN_UNUSED_UNTOUCHED] = {.usual = "in the tags, but not resident"},
-    [BUILTIN_UNUSED_POOLS] = {.usual = "unused in the program's pools",
-                              .if_negative = "negative: pools counted twice"},
+    [BUILTIN_UNUSED_POOLS] = {.usual = "unused in the program's pools", .if_negative = "negative: pools counted twice"},
     [BUILTIN_UNUSED_PAUSED] = {.usual = "allocated during a pause"},
 };
 

@@ -52,7 +52,7 @@ int64_t leases_read_without_credit(const _Atomic int64_t *total)
     const uint32_t grants = holders.grants;
     if (!holders.first) {
         const int64_t value = *total;
-        if (holders.grants == grants)
+        if (atomic_load(&holders.grants) == grants)
             return value;
     }
     lock_take(&holders.lock);

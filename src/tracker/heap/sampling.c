@@ -131,7 +131,8 @@ void sample_count(uint32_t sample, uint64_t size, bool live)
         return;
     const uint64_t window = UINT64_C(1) << sample % (1U << WINDOW_FIELD_BITS), bytes = size > window ? size : window;
     const int64_t sign = live ? 1 : -1, blocks = (int64_t)((bytes + size / 2) / size);
-    gauges_add_to_account(id, (struct wire_change){sign * (int64_t)bytes, live ? blocks : 0, live ? 0 : blocks});
+    const struct wire_change gain = {.bytes = (int64_t)bytes, .allocations = blocks};
+    gauges_add_to_account(id, live ? gain : (struct wire_change){.bytes = -gain.bytes, .frees = blocks});
     struct wire_account *account = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, id);
     if (size < window)
         gauges_add(&account->variance, sign * (int64_t)((window >> 10) * ((window - size + 512) >> 10)));

@@ -105,14 +105,21 @@ static bool is_executable(const char *path)
     return same;
 }
 
+/* glibc leaves the executable nameless, and musl the vDSO. */
+static bool is_the_program(const struct module *module)
+{
+    const int saved = errno;
+    const bool is_vdso = module->start == getauxval(AT_SYSINFO_EHDR);
+    errno = saved;
+    return (!*module->info.dlpi_name && !is_vdso) || (uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR);
+}
+
 /* The name by which it was loaded is the one that users know: Debian's redis-server is a link to redis-check-rdb. But
  * the executable's may be a script's or the loader's, and a relative one is wrong after chdir. */
 void module_path(const struct module *module, char path[MODULE_PATH_SIZE])
 {
     const char *name = module->info.dlpi_name;
-    /* glibc leaves the executable nameless, and musl the vDSO. */
-    const bool is_program = (!*name && module->start != getauxval(AT_SYSINFO_EHDR)) ||
-                            (uintptr_t)module->info.dlpi_phdr == getauxval(AT_PHDR);
+    const bool is_program = is_the_program(module);
     if (is_program && getauxval(AT_EXECFN))
         name = (const char *)getauxval(AT_EXECFN);
     memset(path, 0, MODULE_PATH_SIZE);

@@ -4,17 +4,13 @@
 
 #include <stdbool.h>
 
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#define OS_SINGLE_THREADED __libc_single_threaded
-#else
-#define OS_SINGLE_THREADED false
-#endif
+/* glibc has it from 2.32 on. */
+extern char __libc_single_threaded __attribute__((weak, visibility("default")));
 
 /* False where libc does not tell. Once true, it stays so until the caller itself starts a thread. */
 static inline bool os_is_single_threaded(void)
 {
-    return OS_SINGLE_THREADED;
+    return &__libc_single_threaded && __libc_single_threaded;
 }
 
 /* As the tracker starts. Once there is a second thread, this takes milliseconds. */

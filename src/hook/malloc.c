@@ -59,17 +59,12 @@ static NEVER_INLINE void *resize_large(void *block, size_t size, uintptr_t calle
     return resized;
 }
 
-static NEVER_INLINE void *resize(void *block, size_t size, uintptr_t caller, uintptr_t sp, uintptr_t fp)
+/* For a block whose record has been removed. */
+static NEVER_INLINE void *resize_small(void *block, size_t size, struct bucket removed)
 {
-    struct bucket removed;
-    if (!heap_try_to_remove(block, &removed))
-        return resize_large(block, size, caller, sp, fp);
     void *resized = real.realloc(block, size);
     if (UNLIKELY(!resized) && size != 0)
         heap_restore(block, removed);
-    if (UNLIKELY(!resized) || UNLIKELY(!heap_try_to_add(resized, size, caller, sp)))
-        return leave_with_large(resized, size, caller, sp, fp);
-    tracker_leave();
     return resized;
 }
 
@@ -83,9 +78,12 @@ HOOK void *realloc(void *block, size_t size)
 {
     if (!enter_hook())
         return LIKELY(real.found) ? real.realloc(block, size) : NULL;
-    if (UNLIKELY(block)) /* Lua, for one, allocates by realloc(NULL), which must cost no more than malloc */
-        return resize(block, size, CALLER_ADDRESS(), CALLER_SP(), CALLER_FP());
-    return leave_with_block(begin_block(size), size);
+    if (LIKELY(!block)) /* Lua, for one, allocates so, and that must cost no more than malloc */
+        return leave_with_block(begin_block(size), size);
+    struct bucket removed;
+    if (!heap_try_to_remove(block, &removed))
+        return resize_large(block, size, CALLER_ADDRESS(), CALLER_SP(), CALLER_FP());
+    return leave_with_block(resize_small(block, size, removed), size);
 }
 
 static NEVER_INLINE void enter_and_free(void *block)

@@ -53,7 +53,7 @@ const bucket_hint *buckets_no_hints(void);
 ALWAYS_INLINE bool buckets_try(const bucket_hint *hints, uint32_t account, uint64_t size, uint16_t *bucket)
 {
     *bucket = atomic_load_explicit(&hints[size], memory_order_acquire);
-    return bucket_table[*bucket].account == account && bucket_table[*bucket].size == size;
+    return LIKELY(bucket_table[*bucket].account == account) && LIKELY(bucket_table[*bucket].size == size);
 }
 
 uint16_t buckets_find(uint32_t account, uint64_t size);

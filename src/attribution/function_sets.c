@@ -148,8 +148,8 @@ void function_sets_build(struct function_sets *sets, struct stack_estimates *est
         if (sets->rows[i].sum.used)
             add_row(snapshot, i % ROWS_PER_FUNCTION == ROW_OF_MAPPINGS ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS,
                     &sets->rows[i], peaks);
-    for (struct stack_estimate *part = estimates->items; part < estimates->items + estimates->count; part++)
-        part->function_row = row_of_part(sets->rows, names, part)->index;
+    for (size_t i = 0; i < estimates->count; i++)
+        estimates->items[i].function_row = row_of_part(sets->rows, names, &estimates->items[i])->index;
 }
 
 void function_sets_free(struct function_sets *sets)

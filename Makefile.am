@@ -48,10 +48,12 @@ include src/snapshot/files.am
 include src/proc/files.am
 include src/segment/files.am
 include src/symbols/files.am
+include src/inject/files.am
 include src/frames/files.am
 include src/worlds/files.am
 include src/assets/files.am
 include src/attribution/files.am
+include src/scan/files.am
 include src/source/files.am
 include src/profile/files.am
 include src/recording/files.am

@@ -3,7 +3,7 @@
  * The header is followed by sections at fixed offsets in a sparse file. The host commits a section's pages before it
  * raises the count, and fills an item before it counts it, so nobody touches a hole. Readers copy what they need and
  * then check the copy. They write the control block, the READING section, the switches of STAT_GROUPS, and
- * the header's `stopped`, `outer_` fields and `found_dead`.
+ * the header's `stopped`, `outer_` fields, `exit_scan` and `found_dead`.
  *
  * A later release may append fields to an item (step by the stride), and use spare fields, sections, losses and record
  * types (skip the unknown). Any other change needs a new WIRE_VERSION. wire/version1.h has what differed in that one.
@@ -388,6 +388,19 @@ struct wire_rss {
     int64_t resident, file_backed, address_space;
 };
 
+/* Where a scan finds the record of each heap block, in the host's private memory: see shadow.h. All 0 without hooks. */
+struct wire_block_map {
+    uint64_t branches, buckets;
+    uint64_t hash_tables; /* WIRE_HASH_TABLES pointers, so many bytes apart: */
+    uint64_t hash_table_stride;
+    int64_t busy;       /* from a thread's pointer to the word that is not 0 while the thread is inside a hook */
+    uint32_t is_spaced; /* the allocator is glibc's */
+    uint32_t spare;
+};
+
+/* Under `run --scan`, a process that exits waits until it has been scanned, for as long as the run lasts. */
+enum wire_exit_scan { WIRE_EXIT_SCAN_NONE, WIRE_EXIT_SCAN_AWAITED, WIRE_EXIT_SCAN_DONE /* a reader writes this */ };
+
 /* What threads write often lies on other cache lines than the control block, which every allocation reads. */
 struct wire_header {
     char magic[8];
@@ -396,10 +409,13 @@ struct wire_header {
     struct wire_identity identity;
     _Atomic int64_t ended; /* when the state last left RUNNING */
     _Atomic uint32_t blind_spots;
-    uint32_t stopped;         /* by `llmtop run`, at the user's wish */
-    uint64_t outer_namespace; /* of a reader outside the process's PID namespace, noted for after its end */
-    int32_t outer_pid;        /* the PID there */
-    uint32_t spare[31];
+    uint32_t stopped;           /* by `llmtop run`, at the user's wish */
+    uint64_t outer_namespace;   /* of a reader outside the process's PID namespace, noted for after its end */
+    int32_t outer_pid;          /* the PID there */
+    _Atomic uint32_t exit_scan; /* enum wire_exit_scan */
+    struct wire_block_map block_map;
+    int64_t attached; /* when `llmtop attach` began the tracking, here or in an ancestor; or 0 */
+    uint32_t spare[16];
     struct wire_rss rss_near_peak; /* the latest of the host's readings with the largest heap */
     struct wire_rss rss;           /* the host's latest reading; all 0 before the first */
     int64_t found_dead; /* clock_wall() when another process first saw that this one had died, or 0; see folder.h */

@@ -30,6 +30,7 @@ AS_IF([test "$enable_console" != no], [
     PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [AC_MSG_ERROR([ncursesw is missing (Debian: libncurses-dev)])])
     PKG_CHECK_MODULES([READLINE], [readline], [], [AC_MSG_ERROR([readline is missing (Debian: libreadline-dev)])])
     PKG_CHECK_MODULES([JANSSON], [jansson], [], [AC_MSG_ERROR([jansson is missing (Debian: libjansson-dev)])])
+    PKG_CHECK_MODULES([ZLIB], [zlib], [], [AC_MSG_ERROR([zlib is missing (Debian: zlib1g-dev)])])
     AC_CHECK_LIB([csv], [csv_write], [AC_SUBST([CSV_LIBS], [-lcsv])],
                  [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
 

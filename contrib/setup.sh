@@ -9,7 +9,8 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
 # shellcheck disable=SC2034 # each script picks the lists that it needs
 {
     build_packages=(autoconf automake gcc libc6-dev libtool make pkg-config
-        libcsv-dev libdw-dev libiberty-dev libjansson-dev liblzma-dev libncurses-dev libreadline-dev libzstd-dev)
+        libcsv-dev libdw-dev libiberty-dev libjansson-dev liblzma-dev libncurses-dev libreadline-dev libzstd-dev
+        zlib1g-dev)
     demo_packages=(liblua5.4-dev libsqlite3-dev)
     job_packages=(jq lua5.4 perl python3 sqlite3)
     bench_packages=(clang g++ heaptrack libc6-dbg libjemalloc2 libxml2 postgresql-client redis-tools)
@@ -19,10 +20,11 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
         libnss-wrapper libwrap0 openssh-client iproute2 libbrotli1 heaptrack zstd
         chromium-headless-shell chromium-sandbox cmake mandoc musl-tools ncurses-term procps redis-tools tmux xz-utils)
+    test_packages+=(libsystemd-shared) # for the tools of the unpacked systemd
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services or add a login shell, so unpack_packages puts them in the build folder.
-    unpacked_test_packages=(mksh openssh-server prometheus prometheus-node-exporter toybox
+    unpacked_test_packages=(golang-1.19-go systemd mksh openssh-server prometheus prometheus-node-exporter toybox
         {adb,adbd,android-lib{base,boringssl,cutils,log,ziparchive}}/bookworm-backports libprotobuf32 libusb-1.0-0)
     unpacked_npm_packages=(speedscope@1.25.0)
 }

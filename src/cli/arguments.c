@@ -280,6 +280,14 @@ static const struct option_spec *find_spec(const struct getopt_tables *tables, i
     return NULL;
 }
 
+static void note_given(struct option_list *given, const struct option_spec *option)
+{
+    for (size_t i = 0; i < given->count; i++)
+        if (given->items[i] == option)
+            return;
+    given->items[given->count++] = option;
+}
+
 /* `code` is what getopt_long returned for the word at `words`. */
 static bool take_option(const struct getopt_tables *tables, int code, char *const *words, struct arguments *arguments,
                         struct error *error)
@@ -292,6 +300,7 @@ static bool take_option(const struct getopt_tables *tables, int code, char *cons
     /* In "--csv -- PROGRAM" the value was forgotten. Such a value can still be given as --csv=--name. */
     if (option->value && (code == ':' || !*optarg || (optarg == words[1] && strncmp(optarg, "--", 2) == 0)))
         return error_set(error, "--%s needs a value, as in '--%s %s'", option->name, option->name, option->value);
+    note_given(&arguments->given, option);
     return store(option, option->value ? optarg : "", arguments, error);
 }
 

@@ -7,7 +7,12 @@
 #include "export/capture.h"
 #include "session/seek_target.h"
 
-enum { NOT_GIVEN = -1 };
+enum { NOT_GIVEN = -1, MOST_OPTIONS = 32 };
+
+struct option_list {
+    const struct option_spec *items[MOST_OPTIONS];
+    size_t count;
+};
 
 /* An option means the same in every subcommand that takes it. Text that was not given is NULL. */
 struct arguments {
@@ -21,10 +26,11 @@ struct arguments {
     int64_t count;                     /* or 0 */
     int format;                        /* an enum capture_format, or NOT_GIVEN */
     uint32_t sets;                     /* a bit for each enum group_id */
-    int64_t max_tags;                  /* or 0 */
+    int64_t max_tags, max_functions;   /* or 0 */
     int64_t seconds;                   /* in nanoseconds, or 0 */
-    bool once;
-    char **operands; /* ends with NULL */
+    bool once, exec;
+    struct option_list given; /* each once */
+    char **operands;          /* ends with NULL */
     size_t operand_count;
     const char **inputs; /* the files of budgets, rules and events */
     size_t input_count, input_capacity;
@@ -79,13 +85,6 @@ struct syntax {
     bool options_first;                /* the first operand ends the options, as the rest belong to a program */
     bool takes_read_options;           /* it reads a TARGET, and so takes --rules, --symbols, --interval and the like */
     bool takes_budgets;                /* --budget and the like; see cli/budget_gate.h */
-};
-
-enum { MOST_OPTIONS = 32 };
-
-struct option_list {
-    const struct option_spec *items[MOST_OPTIONS];
-    size_t count;
 };
 
 /* All that a subcommand takes, in the order of its help. */

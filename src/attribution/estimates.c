@@ -200,10 +200,11 @@ static bool divide_by_samples(struct stack_estimates *parts, struct site_names *
     return wrapped;
 }
 
-/* Behind a wrapper, only samples tell whose the calls are, freed ones too. A past snapshot has not kept those. */
+/* Only samples tell whose the calls are, freed ones too. A past snapshot has not kept those, but without a wrapper the
+ * calls are one function's however they are divided. */
 static double weight_in_calls(const struct stack_estimate *part, bool wrapped)
 {
-    return !wrapped ? 1 : part->sample ? (double)bounded(part->sample->allocations) : 0;
+    return (part->sample ? (double)bounded(part->sample->allocations) : 0) + !wrapped;
 }
 
 static void divide_calls(struct stack_estimate *first, const struct stack_estimate *end, bool wrapped)

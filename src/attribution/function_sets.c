@@ -39,9 +39,11 @@ static void add_function_usage(struct snapshot *snapshot, const struct stack_est
                                          .module = module,
                                          .function = function,
                                          .stack = part->stack,
+                                         .site = part->total->usage->site,
                                          .bytes = part->amount.bytes,
                                          .blocks = part->amount.blocks,
                                          .reserved = part->amount.reserved,
+                                         .allocated = part->amount.allocated,
                                          .allocations = part->amount.allocations,
                                          .resident = part->amount.resident,
                                          .error = estimate_sum_error(&alone)};
@@ -54,6 +56,7 @@ static void add_empty_usage(struct snapshot *snapshot, const struct stack_estima
 {
     struct function_usage *usage = row->empty_usage ? &snapshot->function_usages[row->empty_usage - 1] : NULL;
     if (usage && usage->row == part->row && usage->module == module) {
+        usage->allocated = value_add(usage->allocated, part->amount.allocated);
         usage->allocations = value_add(usage->allocations, part->amount.allocations);
         usage->estimate |= part->estimate;
         return;
@@ -62,6 +65,7 @@ static void add_empty_usage(struct snapshot *snapshot, const struct stack_estima
                                                                    .estimate = part->estimate,
                                                                    .module = module,
                                                                    .function = row->name,
+                                                                   .allocated = part->amount.allocated,
                                                                    .allocations = part->amount.allocations,
                                                                    .resident = part->amount.resident});
     row->empty_usage = snapshot->function_usage_count;
@@ -97,9 +101,10 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
         const uint32_t module = names->code->sites[part->total->usage->site].module;
         if (!kept_modules[module])
             kept_modules[module] = keep_name(snapshot, names->code->modules[module].name, "");
-        if (holds)
+        const bool has_allocated = part->amount.allocations > 0 || part->amount.allocated > 0;
+        if (holds || (has_allocated && names->read_options->keeps_idle_stacks))
             add_function_usage(snapshot, part, kept_modules[module], row->name);
-        else if (part->amount.allocations > 0)
+        else if (has_allocated)
             add_empty_usage(snapshot, part, kept_modules[module], row);
     }
     free((void *)kept_modules);

@@ -18,6 +18,7 @@ struct read_options {
     struct rules rules;
     struct symbol_dirs dirs;
     struct event_logs logs;
+    bool keeps_idle_stacks; /* a stack that holds nothing has a function usage of its own */
 };
 
 struct read_options *read_options_new(void);

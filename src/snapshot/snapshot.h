@@ -106,8 +106,9 @@ struct function_usage {
     bool stackless;                /* stacks are or were recorded for this tag, and these blocks have none */
     const char *module, *function; /* as in their sets */
     uint32_t stack;                /* for source_stack; 0 if only the function is known */
+    uint32_t site;                 /* that called the allocator; 0 if it is not known, or there are several */
     int64_t bytes, blocks, reserved;
-    int64_t allocations, resident; /* as in a row */
+    int64_t allocated, allocations, resident; /* as in a row */
     int64_t error; /* one standard deviation; not 0 either where the function is exact and the stack is a sample */
 };
 

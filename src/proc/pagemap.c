@@ -9,10 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define PAGE_PRESENT (UINT64_C(1) << 63)
-#define PAGE_OF_FILE (UINT64_C(1) << 61)
-#define PAGE_EXCLUSIVE (UINT64_C(1) << 56)
-
 /* About a fifth of a second. */
 enum { PAGE_BUDGET = 16 << 20 };
 

@@ -14,7 +14,13 @@ struct scan_run {
     uint64_t start, end, categories;
 };
 
-enum { SCAN_PRESENT = 1 << 3, SCAN_ZERO_PAGE = 1 << 5 };
+enum { SCAN_OF_FILE = 1 << 2, SCAN_PRESENT = 1 << 3, SCAN_SWAPPED = 1 << 4, SCAN_ZERO_PAGE = 1 << 5 };
 #define SCAN_CALL _IOWR('f', 16, struct scan_request)
+
+/* The bits of a plain entry, for older kernels. */
+#define PAGE_PRESENT (UINT64_C(1) << 63)
+#define PAGE_SWAPPED (UINT64_C(1) << 62)
+#define PAGE_OF_FILE (UINT64_C(1) << 61)
+#define PAGE_EXCLUSIVE (UINT64_C(1) << 56)
 
 #endif

@@ -6,14 +6,15 @@
 #include "scan/blocks.h"
 
 struct search_paths;
+struct string_arena;
 
 struct scan_request {
     int32_t pid;
     const struct wire_block_map *map; /* NULL without the tracker */
     const struct wire_range *ranges;  /* the tracker's, which tell its own memory and the allocator's */
     size_t range_count;
-    const struct search_paths *search_paths;
-    bool is_waiting; /* at its exit, so it needs no copy */
+    const struct search_paths *search_paths; /* or NULL; the scan brings its own `code` and `pid` */
+    bool is_waiting;                         /* at its exit, so it needs no copy */
 };
 
 struct block_sum {
@@ -39,19 +40,20 @@ enum holder_kind {
 };
 
 /* A node in the tree of who keeps what alive. Those at the top are roots; the others stand for blocks of one class, or
- * else of one origin. A parent comes before its children. */
+ * else of one origin. Under HOLDER_SHARED, blocks with neither are listed by their nearest root. A parent comes before
+ * its children, and the largest sibling first. The smallest nodes are left out, so children may add up to less. */
 struct holder {
     enum holder_kind kind;
-    const char *name;   /* safe text; NULL for HOLDER_BLOCKS */
-    const char *module; /* of a global */
-    uint32_t origin;
+    const char *name;          /* safe text, such as "history" or "stack of worker (4123)"; NULL for HOLDER_BLOCKS */
+    const char *module;        /* of a global */
+    uint32_t origin;           /* of HOLDER_BLOCKS, which stands for all origins of that one's account */
     int32_t parent;            /* -1 at the top */
     struct block_sum retained; /* what would be lost without it */
 };
 
 struct class_sum {
     const char *name;
-    struct block_sum own;
+    struct block_sum own, lost; /* all its objects, and those of them that are lost, directly or not */
     int64_t retained;
 };
 
@@ -74,6 +76,7 @@ struct scan {
     struct class_sum *classes;
     size_t origin_count, holder_count, class_count;
     struct unused_memory unused;
+    struct string_arena *arena; /* of the names and paths */
 };
 
 /* `job` is NULL in the foreground. */

@@ -87,6 +87,17 @@ bool function_ranges_read_symbols(struct function_ranges *ranges, Elf *elf, cons
     return read_table(ranges, elf, name, measure_function);
 }
 
+static uint64_t measure_variable(Elf *elf, const GElf_Sym *symbol, const char *name)
+{
+    (void)elf, (void)name;
+    return GELF_ST_TYPE(symbol->st_info) == STT_OBJECT ? symbol->st_size : 0;
+}
+
+bool function_ranges_read_variables(struct function_ranges *ranges, Elf *elf, const char *name)
+{
+    return read_table(ranges, elf, name, measure_variable);
+}
+
 /* ARM's $x is a mark for tools, and nasm's copy.loop a jump's target. The compiler's frame_dummy comes just before the
  * program's own functions, which may have lost their symbols. */
 static uint64_t measure_label(Elf *elf, const GElf_Sym *symbol, const char *name)

@@ -21,6 +21,9 @@ struct function_ranges {
 /* Each replaces the table if the file has what it needs, and returns whether it did. `name` is .symtab or .dynsym. */
 bool function_ranges_read_symbols(struct function_ranges *ranges, Elf *elf, const char *name);
 
+/* The same for global and static variables, in place of functions. */
+bool function_ranges_read_variables(struct function_ranges *ranges, Elf *elf, const char *name);
+
 /* The symbols with no size that assembly leaves. Each is taken to reach the end of its section. */
 bool function_ranges_read_labels(struct function_ranges *ranges, Elf *elf);
 

@@ -73,6 +73,8 @@ static void parse_field(struct smaps *smaps, const char *line)
     int64_t bytes;
     if (procfs_match(line, "Rss:", &bytes)) {
         vma->resident = smaller(bytes, bounded((int64_t)(vma->end - vma->start)));
+    } else if (procfs_match(line, "Pss:", &bytes)) {
+        vma->proportional = smaller(bounded(bytes), bounded(vma->resident));
     } else if (procfs_match(line, "Private_Hugetlb:", &bytes) || procfs_match(line, "Shared_Hugetlb:", &bytes)) {
         smaps->huge_tlb = bounded(smaps->huge_tlb + bounded(bytes));
     } else if (strncmp(line, "VmFlags:", strlen("VmFlags:")) == 0) {

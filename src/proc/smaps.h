@@ -37,6 +37,7 @@ struct vma {
     uint64_t start, end;
     uint64_t offset, device, inode;
     int64_t resident;
+    int64_t proportional; /* Pss, which the kernel rounds down to a KiB */
     enum vma_kind kind;
     enum vma_kind android_kind; /* what it is in an Android process; VMA_ANONYMOUS if just the same */
     unsigned flags;

@@ -57,6 +57,11 @@ void segment_reader_measure_in_background(struct segment_reader *reader, bool on
     reader->poller.in_background = on;
 }
 
+void segment_reader_join(struct segment_reader *reader, struct membership *membership)
+{
+    rss_poller_join(&reader->poller, membership);
+}
+
 static void add_mark(struct segment_reader *reader, const struct wire_record *record, const uint8_t *text)
 {
     if (reader->mark_count == MAX_MARKS) {
@@ -188,6 +193,9 @@ bool segment_reader_read_counters(struct segment_reader *reader, const char *pro
     const bool has_rss = staleness_read_rss(rss, proc);
     if (!heap_counters_take(&reader->counters, sections, &reader->names, !proc, error))
         return false;
+    struct membership *membership = reader->poller.membership;
+    if (membership && !membership_take_own(membership, &reader->counters, sections, &reader->names))
+        return section_cache_out_of_memory(error);
     rss->time = has_rss && sections->latest.state != WIRE_EXECUTING ? clock_now() : 0;
     rss->heap = reader->counters.heap.bytes;
     rss_note(&reader->rss, &sections->latest.rss);
@@ -210,6 +218,19 @@ static struct instant present_instant(struct segment_reader *reader, const struc
     return instant;
 }
 
+/* The host's own readings are of RSS, and so tell a member nothing. */
+static struct instant members_instant(struct segment_reader *reader, const struct present *present)
+{
+    struct rss_reading *measured = &reader->poller.latest;
+    struct rss_readings rss = {.newest = membership_note_rss(reader->poller.membership, measured, present->rss)};
+    membership_limit_untouched(measured, &reader->counters);
+    if (measured->time >= present->began)
+        return (struct instant){.time = measured->time, .heap = UNAVAILABLE};
+    if (rss.newest.time > 0)
+        rss.newest.time = present->time;
+    return rss_instant(present->time, &reader->counters, &rss);
+}
+
 /* Leaves the resident values in `carried`. A live process is measured early rather than left without owners. */
 bool segment_reader_measure(struct segment_reader *reader, const char *proc, struct present *present,
                             struct error *error)
@@ -220,7 +241,9 @@ bool segment_reader_measure(struct segment_reader *reader, const char *proc, str
             return section_cache_out_of_memory(error);
         present->time = snapshot_time(reader, proc);
         segment_reader_collect_marks(reader); /* after the time is taken, so that none from before it is missing */
-        struct instant instant = present_instant(reader, &present->rss, present->began, present->time);
+        struct instant instant = reader->poller.membership
+                                     ? members_instant(reader, present)
+                                     : present_instant(reader, &present->rss, present->began, present->time);
         instant.is_last = !proc;
         instant.listed = reader->poller.ranges.has_listed ? &reader->poller.ranges.listed : NULL;
         if (!segment_reader_carry(reader, &reader->poller.latest, &instant, error))

@@ -23,6 +23,7 @@ struct mark {
 
 enum read_result { READ_OK, READ_END, READ_FAILED };
 
+struct membership;
 struct section_cache;
 struct segment_reader;
 
@@ -31,6 +32,9 @@ void segment_reader_close(struct segment_reader *reader);
 
 /* See rss_poller.in_background. It is off at first. */
 void segment_reader_measure_in_background(struct segment_reader *reader, bool on);
+
+/* Before the first snapshot: see segment/membership.h. NULL does nothing. */
+void segment_reader_join(struct segment_reader *reader, struct membership *membership);
 
 /* A snapshot of the present. `proc` is the live process's folder, such as "/proc/self", or NULL once it has ended; the
  * segment then tells whether it exited or died. Resident memory is measured as often as its cost allows, and is

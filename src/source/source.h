@@ -18,9 +18,10 @@ struct source *source_open_pid(int32_t pid, struct error *error);
 
 void source_close(struct source *source);
 
-/* For opening a file. Zeroed, they are the defaults. */
+/* For opening a target. Zeroed, they are the defaults. */
 struct source_options {
     int64_t interval; /* between the rows of a CSV capture that has no times; 0 for the engine's 5 s */
+    bool tree;        /* a process with all its descendants, or all that a recording holds */
     void (*progress)(const char *path, double fraction); /* called often while a long file is opened; or NULL */
 };
 

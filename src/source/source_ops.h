@@ -13,6 +13,7 @@ struct source {
     struct source *successor; /* once a kind sets it, every call goes there instead, and the kind has to close it */
     bool in_background, loads_in_background, postpones_names;
     enum past_code past_code;
+    struct membership *membership; /* set by the tree that it belongs to, before it is read; or NULL */
 
     struct raw_snapshot raw; /* what `ops` fills next */
     struct read_options *read_options;

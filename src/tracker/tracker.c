@@ -165,6 +165,7 @@ static bool init_child(void)
         !tracker.refused && seccomp_allows_files() && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
     if (has_segment) {
         inherited_publish();
+        segment.header->forked_from = parents.header->identity.began;
         brief_child_note_segment(parents.header, last_setup.environment.folder);
         has_segment = segment_show() == 0;
     }

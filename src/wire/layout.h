@@ -186,6 +186,9 @@ struct wire_account {
         _Atomic float variance_at_peak; /* of an estimate */
         uint32_t function;              /* of heap blocks: an id in CODE_GAUGES, or 0 */
     };
+
+    /* What a forked child began with. Its parent has the same accounts under the same ids, up to the fork. */
+    int64_t bytes_at_fork, blocks_at_fork;
 };
 
 /* The heap blocks of all call sites in one function, by the module's unwind table, or in one module. Gauge 0 is never
@@ -414,8 +417,9 @@ struct wire_header {
     int32_t outer_pid;          /* the PID there */
     _Atomic uint32_t exit_scan; /* enum wire_exit_scan */
     struct wire_block_map block_map;
-    int64_t attached; /* when `llmtop attach` began the tracking, here or in an ancestor; or 0 */
-    uint32_t spare[16];
+    int64_t attached;    /* when `llmtop attach` began the tracking, here or in an ancestor; or 0 */
+    int64_t forked_from; /* the `began` of the segment that it was forked from; or 0 */
+    uint32_t spare[14];
     struct wire_rss rss_near_peak; /* the latest of the host's readings with the largest heap */
     struct wire_rss rss;           /* the host's latest reading; all 0 before the first */
     int64_t found_dead; /* clock_wall() when another process first saw that this one had died, or 0; see folder.h */
@@ -457,7 +461,7 @@ static inline uint64_t wire_packed_offset(const struct wire_section *sections, u
 }
 
 static_assert(sizeof(struct wire_name) == 40 && sizeof(struct wire_tag) == 128, "wire size");
-static_assert(sizeof(struct wire_account) == 96 && sizeof(struct wire_range) == 32, "wire size");
+static_assert(sizeof(struct wire_account) == 112 && sizeof(struct wire_range) == 32, "wire size");
 static_assert(sizeof(struct wire_thread) == 3392 && sizeof(struct wire_section) == 24, "wire size");
 static_assert(sizeof(struct wire_identity) == 256 && sizeof(struct wire_control) == 512, "wire size");
 static_assert(sizeof(struct wire_module) == 512 && sizeof(struct wire_site) == 16, "wire size");

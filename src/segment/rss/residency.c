@@ -295,10 +295,13 @@ static bool find_owners(struct residency *residency, const char *proc, const str
         if (!cut_into_pieces(residency, &walk, vma))
             break;
         const bool owners_are_exact = pagemap_split_rss(&pagemap, vma, residency->pieces, residency->piece_count);
+        if (residency->proportional)
+            pss_scale_pieces(vma, residency->pieces, residency->piece_count);
         if (!credit(reading, residency->pieces, residency->piece_count, owners_are_exact) ||
             !credit_files(residency, vma))
             break;
-        metrics[METRIC_RSS].bytes = bounded(metrics[METRIC_RSS].bytes + vma->resident);
+        metrics[METRIC_RSS].bytes =
+            bounded(metrics[METRIC_RSS].bytes + (residency->proportional ? vma->proportional : vma->resident));
     }
     pagemap_end(&pagemap);
     metrics[METRIC_HUGE_TLB].bytes = residency->smaps.huge_tlb;
@@ -350,7 +353,9 @@ static bool read_owners(struct residency *residency, const char *proc, struct ow
 {
     const enum smaps_result result = smaps_read(&residency->smaps, proc);
     if (result != SMAPS_WHOLE)
-        return result == SMAPS_UNREADABLE;
+        return result == SMAPS_UNREADABLE && !residency->proportional;
+    if (residency->proportional)
+        pss_read_totals(&residency->pss, &residency->smaps, proc);
     return owned_ranges_catch_up(ranges) && maps_the_segment(&residency->smaps, ranges) &&
            find_owners(residency, proc, ranges, reading, job);
 }

@@ -4,6 +4,7 @@
 
 #include "base/job.h"
 #include "segment/rss/block_residency.h"
+#include "segment/rss/pss.h"
 
 /* Buffers that are reused from one reading to the next. Zero means empty. */
 struct residency {
@@ -12,6 +13,8 @@ struct residency {
     size_t piece_count, piece_capacity;
     struct file_list files; /* all of them */
     struct block_residency blocks;
+    bool proportional; /* its readings are of PSS, and leave these totals: */
+    struct pss_totals pss;
 };
 
 /* Adds to a reading that has been reset with room for every tag. Tags get their own bytes only, and no sum is

@@ -15,6 +15,16 @@ void rss_poller_init(struct rss_poller *poller)
     rss_reading_reset(&poller->latest, 0);
 }
 
+void rss_poller_join(struct rss_poller *poller, struct membership *membership)
+{
+    if (!membership || poller->membership)
+        return;
+    poller->membership = membership;
+    poller->residency.proportional = true;
+    membership->is_due = true;
+    membership->is_measuring = false;
+}
+
 void rss_poller_free(struct rss_poller *poller)
 {
     job_cancel(&poller->background.job);
@@ -40,7 +50,7 @@ static bool consult_segment(struct rss_poller *poller, const struct section_cach
                             const struct tag_names *names, bool live)
 {
     const struct rss_reading *stored = &poller->candidate;
-    if (!rss_reading_load(&poller->candidate, names, sections))
+    if (poller->membership || !rss_reading_load(&poller->candidate, names, sections))
         return true;
     /* Neither a reader with fewer rights or another clock, nor a lack of room, may keep this reader from measuring. */
     const bool trusted = !live || (rss_reading_has_all_mapping_rss(stored) && stored->time <= clock_now());
@@ -63,9 +73,17 @@ static bool start_from_ranges(struct rss_reading *reading, const struct owned_ra
 static bool conclude(struct rss_poller *poller, const struct tag_names *names, const char *proc)
 {
     struct rss_reading *fresh = &poller->candidate;
-    const struct mem_available available = mem_available_read("/proc", proc);
-    fresh->metrics[METRIC_AVAILABLE].bytes = available.available;
-    fresh->metrics[METRIC_CGROUP_LIMIT].bytes = available.limit;
+    struct membership *membership = poller->membership;
+    if (!membership || membership->is_first) {
+        const struct mem_available available = mem_available_read("/proc", proc);
+        fresh->metrics[METRIC_AVAILABLE].bytes = available.available;
+        fresh->metrics[METRIC_CGROUP_LIMIT].bytes = available.limit;
+    }
+    if (membership) {
+        membership->pss = poller->residency.pss;
+        pss_finish(&membership->pss, fresh);
+        membership->measured = fresh->time;
+    }
     rss_reading_roll_up(fresh, names);
     rss_reading_add_up(fresh, names);
     poller->own_time = fresh->time;
@@ -139,7 +157,8 @@ static bool measure(struct rss_poller *poller, struct section_cache *sections, c
         unused_explain(fresh, sections, &poller->counts);
     if (!conclude(poller, names, proc))
         return false;
-    rss_reading_store(&poller->latest, sections);
+    if (!poller->membership)
+        rss_reading_store(&poller->latest, sections);
     return true;
 }
 
@@ -158,7 +177,8 @@ static bool begin_after(struct rss_poller *poller, int64_t rest)
     if (job == JOB_RUNNING)
         return false;
     if (job == JOB_IDLE) {
-        if (poller->interval > 0 && now - larger(poller->attempted, poller->latest.time) < rest)
+        const bool has_rested = poller->interval == 0 || now - larger(poller->attempted, poller->latest.time) >= rest;
+        if (!(poller->membership ? poller->membership->is_due : has_rested))
             return false;
         poller->attempted = now;
     }
@@ -173,9 +193,15 @@ bool rss_poller_begin(struct rss_poller *poller)
 
 void rss_poller_rest(struct rss_poller *poller)
 {
+    if (poller->membership) {
+        poller->membership->is_due = false;
+        poller->membership->is_measuring = has_job(poller);
+    }
     if (has_job(poller))
         return;
     poller->cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - poller->work_began;
+    if (poller->membership)
+        poller->membership->cost = poller->cost;
     poller->interval = larger(REST_PER_WORK * poller->cost, SHORTEST_INTERVAL);
 }
 

@@ -5,6 +5,7 @@
 #define SEGMENT_RSS_RSS_POLLER_H
 
 #include "proc/procfs.h"
+#include "segment/membership.h"
 #include "segment/rss/residency.h"
 #include "segment/rss/unused.h"
 
@@ -21,6 +22,8 @@ struct rss_poller {
      * One read of smaps can take a tenth of a second, so slicing the work would not do. */
     bool in_background;
 
+    struct membership *membership; /* or NULL */
+
     struct rss_reading latest;
     struct rss_reading mapped; /* only what the host's ranges say at present: `reserved` and `mappings` */
     struct rss_reading candidate;
@@ -36,6 +39,9 @@ struct rss_poller {
 /* `poller` must be zeroed. */
 void rss_poller_init(struct rss_poller *poller);
 void rss_poller_free(struct rss_poller *poller);
+
+/* Before its first reading. It then measures PSS, only when the tree asks, and shares no reading with other readers. */
+void rss_poller_join(struct rss_poller *poller, struct membership *membership);
 
 /* Needs the cached WIRE_RANGES, and `names` that are newer. `proc` is as for segment_reader_now. Fails only for want of
  * memory. */

@@ -247,6 +247,7 @@ static const char *begin_reading(struct segment_source *self)
 {
     const bool live = is_live(&self->source);
     segment_reader_measure_in_background(self->reader, self->source.in_background);
+    segment_reader_join(self->reader, self->source.membership);
     return live ? self->liveness.proc : NULL;
 }
 

@@ -45,8 +45,10 @@ static void look_for_segment(struct untracked_source *self)
     struct error ignored;
     if (finder_find_successor(&none, &image))
         self->source.successor = segment_source_follow(&image, &ignored);
-    if (self->source.successor)
-        source_measure_in_background(self->source.successor, self->source.in_background);
+    if (!self->source.successor)
+        return;
+    source_measure_in_background(self->source.successor, self->source.in_background);
+    self->source.successor->membership = self->source.membership;
 }
 
 /* Gives the folder of a thread that runs, or "" if there is none at this instant. */
@@ -65,7 +67,8 @@ static void catch_up(struct untracked_source *self)
     check_life(self, proc);
     struct wire_rss rss = {.time = clock_now(), .heap = UNAVAILABLE};
     if (staleness_read_rss(&rss, proc))
-        self->rss = rss;
+        self->rss =
+            self->source.membership ? membership_note_rss(self->source.membership, &self->poller.latest, rss) : rss;
     if (!*proc || !rss_poller_begin(&self->poller))
         return;
     process_name_read(proc, self->program);
@@ -138,6 +141,7 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
 {
     struct untracked_source *self = untracked_of(source);
     self->poller.in_background = source->in_background;
+    rss_poller_join(&self->poller, source->membership);
     catch_up(self);
     if (source->successor)
         return source->successor->ops->read_now(source->successor, raw, error);

@@ -11,7 +11,7 @@
 enum { MOST_ACCOUNTS_TO_SAVE = 1 << 16 };
 
 struct saved_totals {
-    int64_t bytes_at_fork;
+    int64_t bytes_at_fork, blocks_at_fork;
     struct wire_change all; /* from nothing */
 };
 
@@ -34,7 +34,8 @@ static bool make_room(uint32_t account)
 static void save_account(uint32_t account)
 {
     const struct wire_account *shown = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, account);
-    const struct saved_totals totals = {shown->bytes, {.bytes = shown->bytes, .allocations = shown->blocks}};
+    const struct saved_totals totals = {
+        shown->bytes, shown->blocks, {.bytes = shown->bytes, .allocations = shown->blocks}};
     if (memcmp(totals_at(account), &totals, sizeof totals) != 0)
         *totals_at(account) = totals;
 }
@@ -107,6 +108,17 @@ static void recount(struct batch *batch)
     gauges_post(batch, run.account, run.change);
 }
 
+/* For a reader that counts a tree's blocks once. A brief child may have allocated since the fork. */
+static void note_totals_at_fork(void)
+{
+    for (uint32_t account = 1; accounts_has(account); account++) {
+        struct wire_account *shown = SEGMENT_ITEM(struct wire_account, WIRE_ACCOUNTS, account);
+        const struct saved_totals *saved = inherited.is_saved && account < inherited.count ? totals_at(account) : NULL;
+        shown->bytes_at_fork = saved ? smaller(saved->bytes_at_fork, shown->bytes) : shown->bytes;
+        shown->blocks_at_fork = saved ? smaller(saved->blocks_at_fork, shown->blocks) : shown->blocks;
+    }
+}
+
 void inherited_publish(void)
 {
     struct batch batch = {0};
@@ -115,5 +127,6 @@ void inherited_publish(void)
     else
         recount(&batch);
     gauges_end_batch(&batch);
+    note_totals_at_fork();
     inherited_forget();
 }

@@ -22,7 +22,7 @@ enum {
     VAST = 1 << 2, /* only the recording of every stack needs all of its capacity */
 };
 
-/* This is a sparse file of 203 MiB, or 377 for stacks. The packed items are what a program such as sed needs. A section
+/* This is a sparse file of 207 MiB, or 409 for stacks. The packed items are what a program such as sed needs. A section
  * that packs none is one array. */
 static const struct rule {
     uint32_t stride, capacity, packed, flags;

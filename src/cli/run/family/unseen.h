@@ -7,8 +7,8 @@
 #define CLI_RUN_FAMILY_UNSEEN_H
 
 #include "cli/run/deferred_errors.h"
-#include "cli/run/family/descendants.h"
 #include "cli/run/family/family.h"
+#include "proc/descendants.h"
 
 struct suspect {
     int32_t pid, own_pid;

@@ -3,8 +3,8 @@
 #define CLI_RUN_LAUNCH_PROGRAM_H
 
 #include "base/error.h"
-#include "cli/run/family/descendants.h"
 #include "cli/run/launch/group_signal.h"
+#include "proc/descendants.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "cli/run/family/descendants.h"
+#include "proc/descendants.h"
 
 #include "base/clock.h"
 #include "base/xalloc.h"
@@ -11,6 +11,9 @@
 
 /* Looking takes one part in so many of a processor at most. */
 enum { LOOK_SHARE = 200 };
+
+/* The root of descendants that nobody adopts. */
+enum { NO_ADOPTER = -1 };
 
 static int by_pid(const void *first, const void *second)
 {
@@ -59,7 +62,21 @@ void descendants_begin(struct descendants *descendants)
         descendants->all.items[i].kinship = KINSHIP_STRANGER;
 }
 
-/* A parent has the lower PID, unless the numbers have wrapped around. Then the child is settled by the next look. */
+void descendants_begin_at(struct descendants *descendants, int32_t pid)
+{
+    *descendants = (struct descendants){.root = NO_ADOPTER};
+    XRESERVE(descendants->all.items, descendants->all.capacity, 1);
+    descendants->all.items[descendants->all.count++] = (struct process){.pid = pid, .kinship = KINSHIP_DESCENDANT};
+}
+
+void descendants_copy(struct descendants *to, const struct descendants *from)
+{
+    *to = (struct descendants){.root = from->root, .stranger = from->stranger};
+    XRESERVE(to->all.items, to->all.capacity, from->all.count);
+    for (; to->all.count < from->all.count; to->all.count++)
+        to->all.items[to->all.count] = from->all.items[to->all.count];
+}
+
 static enum kinship kinship_of(const struct descendants *descendants, int32_t pid)
 {
     struct procfs_stat stat;
@@ -73,16 +90,29 @@ static enum kinship kinship_of(const struct descendants *descendants, int32_t pi
     return parent ? parent->kinship : KINSHIP_UNKNOWN;
 }
 
+/* A parent has the lower PID, unless the numbers have wrapped around. Returns whether another pass may settle more. */
+static bool settle(struct descendants *descendants)
+{
+    bool any_settled = false, any_left = false;
+    for (size_t i = 0; i < descendants->all.count; i++) {
+        struct process *process = &descendants->all.items[i];
+        if (process->kinship != KINSHIP_UNKNOWN)
+            continue;
+        process->kinship =
+            process->pid == descendants->stranger ? KINSHIP_STRANGER : kinship_of(descendants, process->pid);
+        *(process->kinship == KINSHIP_UNKNOWN ? &any_left : &any_settled) = true;
+    }
+    return any_settled && any_left;
+}
+
 void descendants_look(struct descendants *descendants, int32_t stranger)
 {
     if (clock_now() < descendants->rest_ends)
         return;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    descendants->stranger = stranger;
     list_processes(descendants);
-    for (size_t i = 0; i < descendants->all.count; i++) {
-        struct process *process = &descendants->all.items[i];
-        if (process->kinship == KINSHIP_UNKNOWN)
-            process->kinship = process->pid == stranger ? KINSHIP_STRANGER : kinship_of(descendants, process->pid);
+    while (settle(descendants)) {
     }
     descendants->rest_ends = clock_now() + (clock_read(CLOCK_THREAD_CPUTIME_ID) - before) * LOOK_SHARE;
 }

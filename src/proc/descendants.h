@@ -1,7 +1,7 @@
-/* Which processes descend from this one, by /proc. A look costs one listing of /proc, and one read for each process
- * that is new. Main thread only. */
-#ifndef CLI_RUN_FAMILY_DESCENDANTS_H
-#define CLI_RUN_FAMILY_DESCENDANTS_H
+/* Which processes descend from a given one, by /proc. A look costs one listing of /proc, and one read for each process
+ * that is new. One thread at a time. */
+#ifndef PROC_DESCENDANTS_H
+#define PROC_DESCENDANTS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,11 +25,18 @@ struct descendants {
     struct process_list all, spare;
     int64_t rest_ends; /* on clock_now() */
     int32_t root;      /* 0 if /proc is that of another PID namespace, and tells nothing */
+    int32_t stranger;  /* as at the last look */
 };
 
 /* Before the program starts: whatever runs now is a stranger, even a child that this process had before its exec.
  * From here on it adopts orphans, which would otherwise leave the tree. */
 void descendants_begin(struct descendants *descendants);
+
+/* For any other process, which counts among its descendants. An orphan stays one if it was seen before. */
+void descendants_begin_at(struct descendants *descendants, int32_t pid);
+
+/* The copy goes on by itself, and may look at once. */
+void descendants_copy(struct descendants *to, const struct descendants *from);
 
 /* Does nothing if the last look was too recent for its cost. `stranger` is a child that does not belong to the program,
  * or 0. */

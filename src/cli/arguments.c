@@ -19,6 +19,7 @@ static const struct option_spec help_option = {
     .name = "help", .letter = 'h', OPTION_FIELD(OPTION_FLAG, help), .help = "Show this help"};
 
 static const struct option_spec read_option_specs[] = {
+    {.name = "tree", OPTION_FIELD(OPTION_FLAG, tree), .help = "Take a process and its descendants as one"},
     {.name = "alloc-fn",
      .value = "GLOB",
      OPTION_FIELD(OPTION_WRAPPER, read_options),
@@ -89,6 +90,7 @@ static void show_opening(const char *path, double fraction)
 struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error)
 {
     const struct source_options options = {.interval = arguments->interval == NOT_GIVEN ? 0 : arguments->interval,
+                                           .tree = arguments->tree,
                                            .progress = show_opening};
     struct source *source = target_open_with(target, &options, error);
     progress_end();

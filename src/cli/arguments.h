@@ -18,7 +18,7 @@ struct option_list {
 struct arguments {
     bool help, headless, summary, no_summary, json, platform, blocks, calls;
     const char *output, *csv, *save, *process, *log, *tag, *stacks;
-    bool all, peaks, no_growth;
+    bool tree, all, peaks, no_growth;
     const char *baseline, *tolerance, *junit, *group;
     struct budgets budgets;
     struct read_options *read_options; /* NULL if none was given */

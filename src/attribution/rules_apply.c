@@ -116,6 +116,13 @@ static size_t rule_of_total(const struct site_names *names, const struct site_us
                         usage->thread ? rules_match(rules, RULE_THREAD, usage->thread) : NO_RULE);
 }
 
+const char *rules_tag_of(struct site_names *names, const struct site_usage *usage)
+{
+    const size_t by_function = names->functions[site_names_charged_function(names, usage)].rule;
+    const size_t rule = earlier_rule(rule_of_total(names, usage), by_function);
+    return rule == NO_RULE ? NULL : names->read_options->rules.items[rule].tag;
+}
+
 static void sum_parts(struct rule_context *context, struct stack_estimates *parts, const struct site_names *names)
 {
     const struct rules *rules = &names->read_options->rules;

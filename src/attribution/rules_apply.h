@@ -9,6 +9,9 @@
 void rules_apply_to_rows(struct snapshot *snapshot, struct stack_estimates *parts, const struct site_names *names,
                          struct peaks *peaks);
 
+/* The tag that the rules give to one usage of Untagged, or NULL. */
+const char *rules_tag_of(struct site_names *names, const struct site_usage *usage);
+
 /* Makes the site usages agree, so that a recording of the snapshot reads back the same. The estimates are then
  * invalid. */
 void rules_apply_to_site_usages(struct snapshot *snapshot, const struct stack_estimates *parts);

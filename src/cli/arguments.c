@@ -5,6 +5,7 @@
 #include "base/text_file.h"
 #include "base/xalloc.h"
 #include "cli/progress.h"
+#include "cli/scanner.h"
 #include "source/range_source.h"
 #include "target/target.h"
 
@@ -99,9 +100,18 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
     return source;
 }
 
-struct source *arguments_open_moment(const struct arguments *arguments, const char *target, struct error *error)
+static struct source *open_and_scan(const struct arguments *arguments, const char *target, struct error *error)
 {
     struct source *source = arguments_open(arguments, target, error);
+    if (!source || !arguments->scan || scanner_scan(source, &(struct scan_options){0}, error))
+        return source;
+    source_close(source);
+    return NULL;
+}
+
+struct source *arguments_open_moment(const struct arguments *arguments, const char *target, struct error *error)
+{
+    struct source *source = open_and_scan(arguments, target, error);
     const struct range *range = source ? source_range(source) : NULL;
     if (!range || range->is_moment)
         return source;
@@ -113,7 +123,7 @@ struct source *arguments_open_moment(const struct arguments *arguments, const ch
 
 struct source *arguments_open_target(const struct arguments *arguments, struct error *error)
 {
-    return arguments_open(arguments, arguments->operands[0], error);
+    return open_and_scan(arguments, arguments->operands[0], error);
 }
 
 struct source *arguments_open_to_seek(const struct arguments *arguments, struct seek_target *place,
@@ -133,7 +143,7 @@ struct source *arguments_open_to_seek(const struct arguments *arguments, struct 
 struct source *arguments_open_joined(const struct arguments *arguments, size_t index, struct error *error)
 {
     char **targets = arguments->operands;
-    struct source *source = arguments_open(arguments, targets[index], error);
+    struct source *source = open_and_scan(arguments, targets[index], error);
     for (size_t i = index + 1; source && !source_range(source) && i < arguments->operand_count; i++)
         if (targets[i] && source_add_file(source, targets[i]))
             targets[i] = NULL;

@@ -29,6 +29,9 @@ struct arguments {
     int64_t max_tags, max_functions;   /* or 0 */
     int64_t seconds;                   /* in nanoseconds, or 0 */
     bool once, exec;
+    bool scan;
+    const char *since;
+    int64_t again;            /* in nanoseconds, or 0 */
     struct option_list given; /* each once */
     char **operands;          /* ends with NULL */
     size_t operand_count;
@@ -72,6 +75,10 @@ struct option_spec {
     {                                                                                                     \
         .name = "interval", .value = "DURATION", OPTION_FIELD(OPTION_INTERVAL, interval), .help = (help_) \
     }
+#define SCAN_OPTION(help_)                                               \
+    {                                                                    \
+        .name = "scan", OPTION_FIELD(OPTION_FLAG, scan), .help = (help_) \
+    }
 #define FORMAT_OPTION                                                              \
     {                                                                              \
         .name = "format", .value = "ue|long", OPTION_FIELD(OPTION_FORMAT, format), \
@@ -99,7 +106,7 @@ void arguments_free(struct arguments *arguments);
 /* Opens a TARGET under the read options and --interval, and shows progress if that takes long. */
 struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error);
 
-/* The same for a subcommand that shows one moment, and so refuses a range. */
+/* The same for a subcommand that shows one moment, and so refuses a range. This and the next three obey --scan. */
 struct source *arguments_open_moment(const struct arguments *arguments, const char *target, struct error *error);
 
 /* For the console, which can move on from a moment. With a WHEN the first operand is opened whole, and `*start` is

@@ -60,12 +60,9 @@ static void tell(void *unused, const struct error *notice)
     message("%s", notice->text);
 }
 
-bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
-                   struct error *error)
+bool export_source(struct source *source, const char *name, const struct capture_options *options,
+                   int64_t live_interval, struct error *error)
 {
-    struct source *source = arguments_open_target(arguments, error);
-    if (!source)
-        return false;
     /* Standard output gets memory alone, and not the stats. */
     if (options->format == CAPTURE_LONG_CSV && strcmp(options->path, "-") == 0 && !source_has_memory(source, error)) {
         source_close(source);
@@ -91,7 +88,7 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
     enum capture_status status = CAPTURE_RUNNING;
     while ((status = capture_step(capture, error)) == CAPTURE_RUNNING && !stop_wanted) {
         if (shows_progress)
-            progress_show("Converting", arguments->operands[0], capture_progress(capture));
+            progress_show("Converting", name, capture_progress(capture));
         export_sleep_until(capture_due(capture));
     }
     progress_end();
@@ -100,4 +97,11 @@ bool export_target(const struct arguments *arguments, const struct capture_optio
     struct error consequence;
     capture_finish(capture, &consequence);
     return false;
+}
+
+bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
+                   struct error *error)
+{
+    struct source *source = arguments_open_target(arguments, error);
+    return source && export_source(source, arguments->operands[0], options, live_interval, error);
 }

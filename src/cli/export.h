@@ -11,6 +11,10 @@
 bool export_target(const struct arguments *arguments, const struct capture_options *options, int64_t live_interval,
                    struct error *error);
 
+/* The same for a source that is open already, which it closes. */
+bool export_source(struct source *source, const char *name, const struct capture_options *options,
+                   int64_t live_interval, struct error *error);
+
 /* For other long jobs. After the first call, the second returns false once one of those signals has come. It sleeps for
  * a tenth of a second at most. */
 void export_catch_signals(void);

@@ -43,6 +43,7 @@ static const struct output_kind kinds[] = {
     {OUTPUT(run, "--junit", junit), JUNIT, .status = STATUS_BAD_INPUT},
     {OUTPUT(check, "--junit", junit), JUNIT, .status = STATUS_BAD_INPUT},
     {OUTPUT(record, "-o", output), RECORDING, .status = STATUS_BAD_INPUT},
+    {OUTPUT(scan, "-o", output), RECORDING, .status = STATUS_BAD_INPUT},
     {OUTPUT(report, "-o", output), .signature = "^<!DOCTYPE html>.*<footer>Written by llmtop ",
      .noun = "a report of llmtop's", .status = STATUS_BAD_INPUT},
     {OUTPUT(trace, "-o", output), .signature = "^\\{\"traceEvents\":\\[\n\\{\"ph\":\"M\",\"name\":\"process_name\"",

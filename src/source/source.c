@@ -31,6 +31,7 @@ void source_close(struct source *source)
 {
     if (!source)
         return;
+    source_forget_scan(source);
     source_forget_demands(source);
     source_forget_code(source);
     snapshot_free(&source->raw.counted);
@@ -61,6 +62,8 @@ struct source *source_duplicate(const struct source *source, struct error *error
                                      .loads_in_background = source->loads_in_background,
                                      .past_code = current->past_code,
                                      .read_options = read_options_share(source->read_options)};
+    if (duplicate)
+        source_share_scan(duplicate, source);
     return duplicate;
 }
 
@@ -75,6 +78,7 @@ static bool read_raw_present(struct source *source, struct error *error)
     if (!current->ops->read_now(current, &source->raw, error))
         return false;
     source_add_demands(source, &source->raw);
+    source_add_scan(source, &source->raw);
     return true;
 }
 

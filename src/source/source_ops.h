@@ -20,6 +20,8 @@ struct source {
     struct attribution *attribution; /* made when first needed, as are the next two */
     struct loading *loading;
     struct demand_cache *demand_cache;
+    struct kept_scan *kept_scan;
+    struct running_scan *running_scan;
     int64_t threads_image; /* the `started` of the image that source_enable_thread_rules last saw, or 0 */
 };
 
@@ -38,7 +40,14 @@ struct control {
     int64_t threshold;
 };
 
-/* What only a process has. The last four may be NULL. */
+/* The program that a live process runs. */
+struct process_image {
+    int32_t pid;
+    int64_t started;               /* as in its snapshots */
+    struct segment_reader *reader; /* NULL without the tracker */
+};
+
+/* What only a process has. All but the first two may be NULL. */
 struct process_ops {
     bool (*is_live)(struct source *source);
     bool (*control)(struct source *source, const struct control *control, struct error *error);
@@ -46,6 +55,7 @@ struct process_ops {
     bool (*take_replaced)(struct source *source, struct raw_snapshot *raw);
     void (*drain)(struct source *source);
     void (*skip)(struct source *source);
+    bool (*find_image)(struct source *source, struct process_image *image, struct error *error);
 };
 
 /* The functions mirror source.h. */
@@ -108,5 +118,8 @@ void source_forget_loading(struct source *source);
 void source_forget_past(struct source *source);
 void source_add_demands(struct source *source, struct raw_snapshot *raw);
 void source_forget_demands(struct source *source);
+void source_add_scan(struct source *source, struct raw_snapshot *raw);
+void source_share_scan(struct source *to, const struct source *from);
+void source_forget_scan(struct source *source);
 
 #endif

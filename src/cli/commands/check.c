@@ -83,6 +83,7 @@ static const struct option_spec options[] = {
     {.name = "json", OPTION_FIELD(OPTION_FLAG, json), .help = "Print the verdict as JSON"},
     BUDGET_GATE_JUNIT_OPTION,
     BUDGET_GATE_GROWTH_OPTION,
+    SCAN_OPTION("Scan the live heap first, as 'llmtop scan' does"),
     {0},
 };
 

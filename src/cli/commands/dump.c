@@ -33,6 +33,7 @@ static int dump(const struct arguments *arguments, struct error *error)
 
 static const struct option_spec options[] = {
     {.name = "json", OPTION_FIELD(OPTION_FLAG, json), .help = "Write JSON"},
+    SCAN_OPTION("Scan the live heap first, as 'llmtop scan' does"),
     {0},
 };
 

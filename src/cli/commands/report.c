@@ -48,6 +48,7 @@ static int report(const struct arguments *arguments, struct error *error)
 
 static const struct option_spec options[] = {
     OUTPUT_OPTION("FILE", "The page to write, or - for standard output"),
+    SCAN_OPTION("Scan the live heap first, as 'llmtop scan' does"),
     {0},
 };
 

@@ -393,8 +393,19 @@ static int32_t read_code(struct source *source)
     return live ? pid_of(&self->image) : 0;
 }
 
+static bool find_image(struct source *source, struct process_image *image, struct error *error)
+{
+    struct segment_source *self = segment_of(source);
+    if (!is_live(source) || !*self->liveness.proc)
+        return error_set(error, "%s runs no tracked program that is in reach; use the PID that 'ps' shows here",
+                         self->name);
+    *image = (struct process_image){pid_of(&self->image), self->image.identity.began_wall, self->reader};
+    return true;
+}
+
 static const struct process_ops process_ops = {.is_live = is_live,
                                                .control = write_control,
+                                               .find_image = find_image,
                                                .read_code = read_code,
                                                .take_replaced = take_replaced,
                                                .drain = drain,

@@ -177,7 +177,15 @@ static bool refuse_control(struct source *source, const struct control *control,
     return error_set(error, "%s to %s", remedy(&untracked_of(source)->process).text, purposes[control->kind]);
 }
 
-static const struct process_ops process_ops = {.is_live = is_live, .control = refuse_control};
+static bool find_image(struct source *source, struct process_image *image, struct error *error)
+{
+    (void)error;
+    const struct untracked_source *self = untracked_of(source);
+    *image = (struct process_image){.pid = self->process.pid, .started = self->started};
+    return true;
+}
+
+static const struct process_ops process_ops = {.is_live = is_live, .control = refuse_control, .find_image = find_image};
 
 static const struct source_ops untracked_ops = {
     .noun = "an untracked process",

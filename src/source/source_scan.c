@@ -1,0 +1,242 @@
+#include "source/source_scan.h"
+
+#include "base/xalloc.h"
+#include "scan/scan.h"
+#include "scan/tables/origin_names.h"
+#include "scan/tables/scan_tables.h"
+#include "source/source_ops.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The latest scan of one program. A console and a recorder may each have opened the process, so they meet in a list. */
+struct kept_scan {
+    int32_t pid;
+    int64_t started; /* as in its snapshots */
+    bool is_tracked;
+    struct tables tables;
+    size_t users;
+    struct kept_scan *next;
+};
+
+static struct kept_scan *kept_scans;
+static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER; /* a job may close a duplicate */
+
+struct running_scan {
+    struct job job;
+    struct source *source; /* the job's own duplicate */
+    struct process_image image;
+    struct scan_options options;
+    struct tables tables;
+    struct error error;
+};
+
+static void release(struct source *source)
+{
+    struct kept_scan *kept = source->kept_scan, **link = &kept_scans;
+    source->kept_scan = NULL;
+    if (!kept || --kept->users > 0)
+        return;
+    while (*link != kept)
+        link = &(*link)->next;
+    *link = kept->next;
+    tables_free(&kept->tables);
+    free(kept);
+}
+
+static void hold(struct source *source, struct kept_scan *kept)
+{
+    kept->users++;
+    release(source);
+    source->kept_scan = kept;
+}
+
+static struct kept_scan *find(int32_t pid, int64_t started)
+{
+    struct kept_scan *kept = kept_scans;
+    while (kept && (kept->pid != pid || kept->started != started))
+        kept = kept->next;
+    return kept;
+}
+
+void source_add_scan(struct source *source, struct raw_snapshot *raw)
+{
+    struct snapshot *snapshot = &raw->counted;
+    if (!source_is_process(source))
+        return;
+    pthread_mutex_lock(&kept_lock);
+    struct kept_scan *kept = find(snapshot->pid, snapshot->started);
+    if (kept)
+        hold(source, kept);
+    for (size_t i = 0; kept && i < kept->tables.count; i++)
+        tables_add_copy(&snapshot->tables, kept->tables.items[i]);
+    pthread_mutex_unlock(&kept_lock);
+}
+
+void source_share_scan(struct source *to, const struct source *from)
+{
+    pthread_mutex_lock(&kept_lock);
+    if (from->kept_scan)
+        hold(to, from->kept_scan);
+    pthread_mutex_unlock(&kept_lock);
+}
+
+void source_forget_scan(struct source *source)
+{
+    struct error ignored;
+    if (source->running_scan) {
+        job_cancel(&source->running_scan->job);
+        source_scan_end(source, &ignored);
+    }
+    pthread_mutex_lock(&kept_lock);
+    release(source);
+    pthread_mutex_unlock(&kept_lock);
+}
+
+const struct tables *source_scan_tables(const struct source *source)
+{
+    return source->kept_scan ? &source->kept_scan->tables : NULL;
+}
+
+/* The job */
+
+/* A later release's items may be longer. */
+static struct wire_range *copy_ranges(const struct section_cache *sections, size_t *count, struct error *error)
+{
+    struct section_copy copy = {0};
+    struct wire_range *ranges = NULL;
+    if (section_cache_copy_to(sections, WIRE_RANGES, &copy, error)) {
+        *count = copy.count;
+        ranges = xalloc(copy.count + 1, sizeof *ranges);
+        for (size_t i = 0; i < copy.count; i++)
+            memcpy(&ranges[i], section_item(&copy, i), sizeof *ranges);
+    }
+    mem_free(copy.bytes);
+    return ranges;
+}
+
+static struct scan *scan_image(struct running_scan *running)
+{
+    const struct process_image *image = &running->image;
+    const struct search_paths search_paths = {.dirs = &running->source->read_options->dirs, .started = image->started};
+    struct scan_request request = {
+        .pid = image->pid, .search_paths = &search_paths, .is_waiting = running->options.is_waiting};
+    struct wire_range *ranges = NULL;
+    if (image->reader) {
+        struct section_cache *sections = segment_reader_sections(image->reader);
+        if (!section_cache_update_header(sections, &running->error) ||
+            !(ranges = copy_ranges(sections, &request.range_count, &running->error)))
+            return NULL;
+        request.ranges = ranges;
+        request.map =
+            sections->opened.version > 1 && sections->latest.block_map.branches ? &sections->latest.block_map : NULL;
+    }
+    struct scan *scan = scan_process(&request, &running->job, &running->error);
+    running->image.reader = request.map ? image->reader : NULL;
+    free(ranges);
+    return scan;
+}
+
+static bool scan_and_name(struct job *job, void *context)
+{
+    (void)job;
+    struct running_scan *running = context;
+    const struct process_image *image = &running->image;
+    struct scan *scan = scan_image(running);
+    if (!scan)
+        return false;
+    struct origin_names names = {0};
+    const bool done = !image->reader || origin_names_read(&names, image->reader, running->source->read_options,
+                                                          image->pid, &running->error);
+    if (done)
+        scan_tables_add(&running->tables, scan, &names);
+    origin_names_free(&names);
+    scan_free(scan);
+    return done;
+}
+
+static void free_running(struct running_scan *running)
+{
+    source_close(running->source);
+    tables_free(&running->tables);
+    free(running);
+}
+
+static bool start(struct running_scan *running, struct source *source, struct error *error)
+{
+    const struct process_ops *process = source_process(source);
+    if (!process || !process->find_image)
+        return error_set(error, "a scan needs a running process, and this is %s; give a PID alone",
+                         source_current(source)->ops->noun);
+    if (!source_is_live(source))
+        return error_set(error,
+                         "the process has ended, and a scan needs one that runs; 'llmtop run --scan' scans at exit");
+    running->source = source_duplicate(source, error);
+    if (!running->source || !source_process(running->source)->find_image(running->source, &running->image, error))
+        return false;
+    return job_start(&running->job, scan_and_name, running) ||
+           error_set(error, "cannot start a thread for the scan; raise 'ulimit -u'");
+}
+
+bool source_scan_begin(struct source *source, const struct scan_options *options, struct error *error)
+{
+    if (source->running_scan)
+        return error_set(error, "a scan is under way; 'scan cancel' stops it");
+    struct running_scan *running = xalloc(1, sizeof *running);
+    running->options = *options;
+    if (!start(running, source, error)) {
+        free_running(running);
+        return false;
+    }
+    source->running_scan = running;
+    return true;
+}
+
+struct job *source_scan_job(const struct source *source)
+{
+    return source->running_scan ? &source->running_scan->job : NULL;
+}
+
+/* An attach begins a new series of snapshots, but the heap is the same. */
+static const struct tables *scan_before(const struct source *source, const struct kept_scan *same, int32_t pid)
+{
+    const struct kept_scan *own = source->kept_scan;
+    if (same)
+        return &same->tables;
+    return own && own->pid == pid && !own->is_tracked ? &own->tables : NULL;
+}
+
+static void keep(struct source *source, struct running_scan *running)
+{
+    const struct process_image *image = &running->image;
+    struct kept_scan *kept = find(image->pid, image->started);
+    const struct tables *earlier =
+        running->options.earlier ? running->options.earlier : scan_before(source, kept, image->pid);
+    if (earlier)
+        scan_tables_compare(&running->tables, earlier);
+    if (!kept) {
+        kept = xalloc(1, sizeof *kept);
+        *kept = (struct kept_scan){image->pid, image->started, image->reader != NULL, .next = kept_scans};
+        kept_scans = kept;
+    }
+    const struct tables replaced = kept->tables;
+    kept->tables = running->tables;
+    running->tables = replaced;
+    hold(source, kept);
+}
+
+bool source_scan_end(struct source *source, struct error *error)
+{
+    struct running_scan *running = source->running_scan;
+    source->running_scan = NULL;
+    const bool done = job_wait(&running->job);
+    if (done) {
+        pthread_mutex_lock(&kept_lock);
+        keep(source, running);
+        pthread_mutex_unlock(&kept_lock);
+    } else {
+        *error = running->error;
+    }
+    free_running(running);
+    return done;
+}

@@ -1,0 +1,26 @@
+/* Scanning a live process's heap. The result joins the present snapshots, as tables (scan/tables/scan_tables.h), of
+ * every source that shows the same program, until the last of them is closed. One thread at a time. */
+#ifndef SOURCE_SOURCE_SCAN_H
+#define SOURCE_SOURCE_SCAN_H
+
+#include "base/job.h"
+#include "source/source.h"
+
+struct scan_options {
+    bool is_waiting;              /* as in struct scan_request */
+    const struct tables *earlier; /* to compare with, in place of the latest scan; it must outlast the scan */
+};
+
+/* Starts it in a background job. No wrapper may change until it has ended. */
+bool source_scan_begin(struct source *source, const struct scan_options *options, struct error *error);
+
+/* NULL unless a scan has begun and source_scan_end has yet to be called. */
+struct job *source_scan_job(const struct source *source);
+
+/* Waits for the job, and keeps its result. After a failure the scan before stays. */
+bool source_scan_end(struct source *source, struct error *error);
+
+/* The tables of the latest scan that this source has made or shown, or NULL. */
+const struct tables *source_scan_tables(const struct source *source);
+
+#endif

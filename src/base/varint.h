@@ -7,14 +7,18 @@
 
 enum { VARINT_MAX_SIZE = 10 };
 
-/* Returns the byte after the number. */
-static inline uint8_t *varint_put(uint8_t *out, int64_t value)
+/* Both return the byte after the number. The first leaves out the zigzag. */
+static inline uint8_t *varint_put_unsigned(uint8_t *out, uint64_t bits)
 {
-    uint64_t bits = (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
     for (; bits >= 0x80; bits >>= 7)
         *out++ = (uint8_t)(bits | 0x80);
     *out++ = (uint8_t)bits;
     return out;
+}
+
+static inline uint8_t *varint_put(uint8_t *out, int64_t value)
+{
+    return varint_put_unsigned(out, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
 }
 
 /* Reads bytes that nobody vouches for. After a bad number `failed` is set and every read gives 0, so check it once. */

@@ -14,10 +14,23 @@
 #include <unistd.h>
 
 static const struct subcommand *const subcommands[] = {
-    &watch_subcommand,      &run_subcommand,   &csv_subcommand,   &record_subcommand,
-    &exec_subcommand,       &scan_subcommand,  &dump_subcommand,  &report_subcommand,
-    &stacks_subcommand,     &trace_subcommand, &check_subcommand, &diff_subcommand,
-    &prometheus_subcommand, &list_subcommand,  &clean_subcommand, NULL,
+    &watch_subcommand,
+    &run_subcommand,
+    &csv_subcommand,
+    &record_subcommand,
+    &exec_subcommand,
+    &scan_subcommand,
+    &dump_subcommand,
+    &report_subcommand,
+    &stacks_subcommand,
+    &pprof_subcommand,
+    &trace_subcommand,
+    &check_subcommand,
+    &diff_subcommand,
+    &prometheus_subcommand,
+    &list_subcommand,
+    &clean_subcommand,
+    NULL,
 };
 
 enum { HELP_COLUMN = 24 };

@@ -4,6 +4,7 @@
 #include "base/same_file.h"
 #include "cli/run/launch/program.h"
 #include "cli/write_output.h"
+#include "export/pprof/pprof.h"
 #include "recording/format.h"
 #include "target/target.h"
 
@@ -27,6 +28,7 @@ struct output_kind {
     const char *option;
     size_t field;
     const char *signature; /* a regular expression for the head of such a file; NULL for a log, which is any text */
+    bool (*confirm)(const char *head, size_t size); /* for a binary file, where the expression cannot tell; or NULL */
     const char *noun;
     int status;         /* of a refusal */
     bool keeps_earlier; /* an earlier file is renamed, so it may be an input too */
@@ -49,6 +51,8 @@ static const struct output_kind kinds[] = {
     {OUTPUT(trace, "-o", output), .signature = "^\\{\"traceEvents\":\\[\n\\{\"ph\":\"M\",\"name\":\"process_name\"",
      .noun = "a trace of llmtop's", .status = STATUS_BAD_INPUT},
     {OUTPUT(stacks, "-o", output), .signature = "^([^\n]+;[^\n]+ [0-9]+\n)+[^\n]*$", .noun = "a list of stacks",
+     .status = STATUS_BAD_INPUT},
+    {OUTPUT(pprof, "-o", output), .signature = "^\x1f", .confirm = pprof_is_own_file, .noun = "a profile of llmtop's",
      .status = STATUS_BAD_INPUT},
     {OUTPUT(prometheus, "-o", output), .signature = "^# HELP llm_", .noun = "a file of llmtop's metrics",
      .status = STATUS_BAD_INPUT},
@@ -119,6 +123,12 @@ static bool head_matches(const struct head *head, const char *pattern)
     return matches;
 }
 
+static bool is_of_kind(const struct head *head, const struct output_kind *kind)
+{
+    return kind->signature && head_matches(head, kind->signature) &&
+           (!kind->confirm || kind->confirm(head->text, head->size));
+}
+
 /* A recording counts even if it is damaged or too new to open. */
 static bool is_capture(const struct head *head, const char *path)
 {
@@ -152,7 +162,7 @@ static bool is_binary(const struct head *head)
 static bool could_be_log(const struct head *head)
 {
     for (const struct output_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
-        if (kind->signature && head_matches(head, kind->signature))
+        if (is_of_kind(head, kind))
             return false;
     return !is_binary(head);
 }
@@ -160,7 +170,7 @@ static bool could_be_log(const struct head *head)
 static bool check_contents(const struct output_kind *kind, const struct head *head, const char *path,
                            struct error *error)
 {
-    if (kind->signature && head_matches(head, kind->signature))
+    if (is_of_kind(head, kind))
         return true;
     const char *known = is_program(head) ? "a program" : is_capture(head, path) ? "a capture" : NULL;
     if (known)

@@ -10,8 +10,11 @@
 #define MEMORY_BYTES "inuse_space"
 #define MEMORY_BLOCKS "inuse_objects"
 #define MEMORY_RESERVED "reserved_space" /* of mappings alone */
-#define MEMORY_CALLS "alloc_objects"     /* the only type of a profile of calls */
+#define MEMORY_CALLS "alloc_objects"     /* calls that have ever allocated */
+#define MEMORY_ALLOCATED "alloc_space"   /* ever, as estimated from samples */
 #define MEMORY_RESIDENT "resident_space" /* of the heap, in a call tree */
+
+#define MEMORY_SAMPLED_NOTE "some figures are estimated from samples; 'llmtop run --stacks TAG' makes them exact"
 
 typedef bool usage_filter(const void *context, const struct snapshot *snapshot, const struct function_usage *usage);
 
@@ -26,9 +29,10 @@ struct memory_request {
     bool mappings;   /* in place of the heap */
     bool blocks;     /* are all that is wanted, so the bytes may be unavailable */
     bool calls;      /* that have ever allocated, in place of what is live */
+    bool whole;      /* for a file that stands alone: every type, with source lines, addresses and comments */
 };
 
-/* The same for what a user asks, without source lines. It fails, and leaves the profile empty, if the snapshot cannot
+/* The same for what a user asks. It fails, and leaves the profile empty, if the snapshot cannot
  * answer. */
 bool memory_profile_request(struct profile *profile, struct source *source, const struct snapshot *snapshot,
                             const struct memory_request *request, struct error *error);

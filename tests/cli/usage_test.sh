@@ -20,7 +20,7 @@ test_version_is_the_package_version() {
 }
 
 test_help_lists_the_subcommands() {
-    expect_equal "$(subcommands | sort | xargs)" "check clean csv diff dump exec list prometheus record report run stacks trace"
+    expect_equal "$(subcommands | sort | xargs)" "check clean csv diff dump exec list pprof prometheus record report run scan stacks trace"
 }
 
 test_each_subcommand_has_help_that_fits_80_columns() {

@@ -42,6 +42,37 @@ test_tags_past_the_limit_stay_in_the_sums() {
     expect_equal "$(llmtop prometheus "$probe" | grep -c ^llm_heap_bytes)" 101 "series by default"
 }
 
+test_an_untagged_program_has_its_largest_libraries_and_functions() {
+    need jq promtool python3
+    start_probe llmtop run --headless -- python3 -c 'import os, sys, zlib
+held = [zlib.compressobj() for _ in range(50)], [str(n) for n in range(100000)]
+print(os.getpid(), flush=True); os.read(0, 1)'
+    llmtop prometheus "$probe" --max-functions 3 >metrics
+    promtool check metrics <metrics
+    llmtop dump --json "$probe" >dump.json
+    local family set top
+    for family in module:Modules function:Functions; do
+        set=${family#*:} family=${family%:*}
+        top=$(jq -r ".sets.$set | to_entries | max_by(.value.bytes) | \"\(.key)\\\"} \(.value.bytes)\"" dump.json)
+        expect_equal "$(grep "^llm_${family}_heap_bytes" metrics | grep -cF ",$family=\"$top")" 1 "series of $top"
+        expect_equal "$(sum_of "llm_${family}_heap_bytes" metrics)" "$(jq .default.Heap.bytes dump.json)"
+        expect_between "$(grep -c "^llm_${family}_heap_bytes" metrics)" 3 4 "series with (other)"
+    done
+    expect_between "$(sum_of llm_module_mapped_bytes metrics)" 5000000 50000000 "Python's arenas"
+    expect_equal "$(sum_of llm_function_mapped_bytes metrics)" "$(sum_of llm_module_mapped_bytes metrics)"
+}
+
+test_a_function_keeps_its_series_when_another_passes_it() {
+    start_probe env LLM_OPTIONS=-LLM "$BUILD_DIR/tests/export/orders"
+    start_job llmtop prometheus -o llmtop.prom --interval 0.05 --max-functions 1
+    wait_until holds_series 'llm_function_heap_bytes.*function="load_catalog"\} 0$' llmtop.prom
+    for _ in {1..500}; do tell_probe more; done
+    wait_until holds_series 'llm_function_heap_bytes.*function="\(other\)"\} 530[0-9]{5}$' llmtop.prom
+    expect_match "$(llmtop prometheus --max-functions 1)" 'function="keep_order"\} 53000000$'
+    for _ in {1..500}; do tell_probe more; done
+    wait_until holds_series 'llm_function_heap_bytes.*function="keep_order"\} 103000000$' llmtop.prom
+}
+
 test_what_was_never_measured_is_left_out() {
     dead_actor 'hold Audio 1000'
     llmtop prometheus "$dead" >metrics

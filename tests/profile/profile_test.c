@@ -7,9 +7,10 @@
 
 #include <string.h>
 
-static const struct profile_frame in_main = {"main", "app", "main.c", 7}, in_load = {"load", "app", "load.c", 20},
-                                  later_in_load = {"load", "app", "load.c", 31},
-                                  in_inflate = {"inflate", "libz", "", 0};
+static const struct profile_frame in_main = {"main", "app", "main.c", .line = 7},
+                                  in_load = {"load", "app", "load.c", .line = 20},
+                                  later_in_load = {"load", "app", "load.c", .line = 31},
+                                  in_inflate = {"inflate", "libz", .file = ""};
 
 static const struct profile_value_type memory_types[] = {{MEMORY_BYTES, QUANTITY_BYTES},
                                                          {MEMORY_BLOCKS, QUANTITY_COUNT}};
@@ -40,7 +41,7 @@ START_TEST(a_profile_keeps_its_own_text_and_each_frame_once)
 {
     char label[] = "Audio", function[] = "mix";
     profile = (struct profile){.types = memory_types, .type_count = 2};
-    add((struct profile_sample){.label = label}, (struct profile_frame){function, "app", "", 0}, in_main, 64, 1);
+    add((struct profile_sample){.label = label}, (struct profile_frame){function, "app", .file = ""}, in_main, 64, 1);
     add((struct profile_sample){.label = "World"}, in_load, in_main, 10, 1);
     add((struct profile_sample){.label = "World"}, later_in_load, in_main, 5, 1);
     label[0] = function[0] = '?';

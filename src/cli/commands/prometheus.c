@@ -18,52 +18,119 @@
 
 enum { MOST_PROCESSES = 100 };
 
+/* It stays open from one write to the next, which keeps its symbols and its choice of series. */
+struct process {
+    struct source *source;
+    struct largest largest;
+    char path[WIRE_PATH_SIZE]; /* of its segment, among all processes */
+    int32_t pid;
+};
+
+struct process_list {
+    struct process *items; /* room for MOST_PROCESSES */
+    size_t count;
+};
+
 struct exporter {
     const struct arguments *arguments;
-    struct source *target; /* NULL for all processes */
+    struct process target; /* with no source for all processes */
+    struct process_list all;
     struct snapshot snapshot;
     struct exposition exposition;
     struct buffer text;
     bool published;
 };
 
-/* Only rules need the names of functions, which are slow to load. */
-static bool read_process(struct exporter *exporter, struct source *source, struct error *error)
+static void close_process(struct process *process)
 {
-    source_enable_thread_rules(source);
-    return (exporter->arguments->read_options ? source_now : source_now_unnamed)(source, &exporter->snapshot, error);
+    source_close(process->source);
+    largest_free(&process->largest);
 }
 
-static void add_process(struct exporter *exporter)
+static void close_all(struct process_list *list)
 {
-    const int64_t max_tags = exporter->arguments->max_tags;
-    prometheus_add(&exporter->exposition, &exporter->snapshot, max_tags ? (size_t)max_tags : PROMETHEUS_DEFAULT_TAGS);
+    for (size_t i = 0; i < list->count; i++)
+        close_process(&list->items[i]);
+    free(list->items);
 }
 
-/* One process that cannot be read must not cost the others their series, so it is only counted. */
-static void add_entry(struct exporter *exporter, const struct catalog_entry *entry, int32_t *pids,
-                      struct fleet_count *count)
+static bool read_process(struct exporter *exporter, struct process *process, struct error *error)
 {
-    bool wanted = count->exported < MOST_PROCESSES;
-    for (size_t i = 0; i < count->exported; i++)
-        wanted &= pids[i] != entry->pid; /* as in two containers that this one cannot see into */
-    struct error ignored;
-    struct source *source = wanted ? catalog_open(entry, &ignored) : NULL;
-    if (source)
-        source_use_read_options(source, exporter->arguments->read_options);
-    if (source && read_process(exporter, source, &ignored) && exporter->snapshot.state == PROCESS_LIVE) {
-        add_process(exporter);
-        pids[count->exported++] = entry->pid;
-    } else {
-        count->left_out++;
+    source_enable_thread_rules(process->source);
+    return source_now(process->source, &exporter->snapshot, error);
+}
+
+static void add_process(struct exporter *exporter, struct process *process)
+{
+    const struct arguments *arguments = exporter->arguments;
+    const struct series_limits limits = {
+        .tags = arguments->max_tags ? (size_t)arguments->max_tags : PROMETHEUS_DEFAULT_TAGS,
+        .functions = arguments->max_functions ? (size_t)arguments->max_functions : PROMETHEUS_DEFAULT_FUNCTIONS};
+    prometheus_add(&exporter->exposition, &exporter->snapshot, limits, &process->largest);
+}
+
+/* Takes it out of the last write's list, or opens it. It has no source if that fails. */
+static struct process take_process(const struct exporter *exporter, struct process_list *last,
+                                   const struct catalog_entry *entry)
+{
+    for (size_t i = 0; i < last->count; i++) {
+        struct process *known = &last->items[i];
+        if (known->pid == entry->pid && strcmp(known->path, entry->path) == 0) {
+            const struct process process = *known;
+            *known = (struct process){0};
+            return process;
+        }
     }
-    source_close(source);
+    struct error ignored;
+    struct process process = {.source = catalog_open(entry, &ignored), .pid = entry->pid};
+    memcpy(process.path, entry->path, sizeof process.path);
+    if (process.source)
+        source_use_read_options(process.source, exporter->arguments->read_options);
+    return process;
+}
+
+/* One process that cannot be read must not cost the others their series. Returns whether it was exported. */
+static bool add_entry(struct exporter *exporter, struct process_list *last, const struct catalog_entry *entry)
+{
+    struct process_list *all = &exporter->all;
+    bool wanted = all->count < MOST_PROCESSES;
+    for (size_t i = 0; i < all->count; i++)
+        wanted &= all->items[i].pid != entry->pid; /* as in two containers that this one cannot see into */
+    if (!wanted)
+        return false;
+    struct process process = take_process(exporter, last, entry);
+    struct error ignored;
+    if (!process.source || !read_process(exporter, &process, &ignored) || exporter->snapshot.state != PROCESS_LIVE) {
+        close_process(&process);
+        return false;
+    }
+    add_process(exporter, &process);
+    all->items[all->count++] = process;
+    return true;
 }
 
 static int highest_peak_first(const void *a, const void *b)
 {
     const struct catalog_entry *left = a, *right = b;
     return (left->heap_peak < right->heap_peak) - (left->heap_peak > right->heap_peak);
+}
+
+static void add_entries(struct exporter *exporter, struct catalog *catalog, struct fleet_count *count)
+{
+    struct process_list last = exporter->all;
+    exporter->all = (struct process_list){.items = xalloc(MOST_PROCESSES, sizeof *last.items)};
+    const char *glob = exporter->arguments->process;
+    if (catalog->count > MOST_PROCESSES)
+        qsort(catalog->entries, catalog->count, sizeof *catalog->entries, highest_peak_first);
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct catalog_entry *entry = &catalog->entries[i];
+        if (glob && fnmatch(glob, entry->program, 0) != 0)
+            continue;
+        count->dead += entry->state == PROCESS_DEAD;
+        count->left_out += entry->state == PROCESS_LIVE && !add_entry(exporter, &last, entry);
+    }
+    count->exported = exporter->all.count;
+    close_all(&last);
 }
 
 static bool add_all(struct exporter *exporter, struct error *error)
@@ -74,18 +141,7 @@ static bool add_all(struct exporter *exporter, struct error *error)
     if (scanned) {
         text_escape(folder, sizeof folder, path, strlen(path));
         struct fleet_count count = {.folder = folder, .left_out = catalog.unreadable};
-        int32_t pids[MOST_PROCESSES];
-        const char *glob = exporter->arguments->process;
-        if (catalog.count > MOST_PROCESSES)
-            qsort(catalog.entries, catalog.count, sizeof *catalog.entries, highest_peak_first);
-        for (size_t i = 0; i < catalog.count; i++) {
-            const struct catalog_entry *entry = &catalog.entries[i];
-            if (glob && fnmatch(glob, entry->program, 0) != 0)
-                continue;
-            count.dead += entry->state == PROCESS_DEAD;
-            if (entry->state == PROCESS_LIVE)
-                add_entry(exporter, entry, pids, &count);
-        }
+        add_entries(exporter, &catalog, &count);
         prometheus_add_fleet(&exporter->exposition, &count);
     }
     catalog_free(&catalog);
@@ -94,10 +150,10 @@ static bool add_all(struct exporter *exporter, struct error *error)
 
 static bool gather(struct exporter *exporter, struct error *error)
 {
-    if (exporter->target ? !read_process(exporter, exporter->target, error) : !add_all(exporter, error))
+    if (exporter->target.source ? !read_process(exporter, &exporter->target, error) : !add_all(exporter, error))
         return false;
-    if (exporter->target)
-        add_process(exporter);
+    if (exporter->target.source)
+        add_process(exporter, &exporter->target);
     buffer_clear(&exporter->text);
     prometheus_finish(&exporter->exposition, &exporter->text);
     return true;
@@ -105,7 +161,7 @@ static bool gather(struct exporter *exporter, struct error *error)
 
 static bool has_ended(const struct exporter *exporter)
 {
-    return exporter->target && !source_is_live(exporter->target);
+    return exporter->target.source && !source_is_live(exporter->target.source);
 }
 
 /* The collector would repeat a file's last values for ever, so the file goes when nobody updates it. */
@@ -149,10 +205,10 @@ static bool export_metrics(struct exporter *exporter, struct error *error)
     if (arguments->process && arguments->operand_count > 0)
         return error_set(error, "--process chooses among all processes; leave it or the TARGET out");
     if (arguments->operand_count > 0 &&
-        !(exporter->target = arguments_open_moment(arguments, arguments->operands[0], error)))
+        !(exporter->target.source = arguments_open_moment(arguments, arguments->operands[0], error)))
         return false;
-    if (exporter->target)
-        source_find_ruled_peaks(exporter->target);
+    if (exporter->target.source)
+        source_find_ruled_peaks(exporter->target.source);
     if (path && fnmatch("*.prom", path, 0) != 0)
         message("node_exporter will not read '%s', because its name does not end in .prom", path);
 
@@ -170,7 +226,8 @@ static int prometheus(const struct arguments *arguments, struct error *error)
 {
     struct exporter exporter = {.arguments = arguments};
     const bool done = export_metrics(&exporter, error);
-    source_close(exporter.target);
+    close_process(&exporter.target);
+    close_all(&exporter.all);
     snapshot_free(&exporter.snapshot);
     buffer_free(&exporter.text);
     return status_of(done);
@@ -185,6 +242,10 @@ static const struct option_spec options[] = {
      .value = "N",
      OPTION_FIELD(OPTION_COUNT, max_tags),
      .help = "Series for the N highest tags of a tracker (100)"},
+    {.name = "max-functions",
+     .value = "N",
+     OPTION_FIELD(OPTION_COUNT, max_functions),
+     .help = "Likewise for libraries and functions (20)"},
     {0},
 };
 

@@ -22,7 +22,7 @@ static bool write_stacks(struct source *source, const struct arguments *argument
     for (size_t i = 0; done && i < snapshot.warning_count; i++)
         message("%s", snapshot.warnings[i]);
     if (done && collapsed.sampled)
-        message("some figures are estimated from samples; 'llmtop run --stacks TAG' makes them exact");
+        message(MEMORY_SAMPLED_NOTE);
     if (done && text.size == 0)
         message("there are no stacks, as nothing is allocated there");
     buffer_free(&text);

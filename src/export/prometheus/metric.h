@@ -5,11 +5,18 @@
 #include "base/buffer.h"
 #include "snapshot/snapshot.h"
 
+/* How many series a family may have for one process. */
+struct series_limits {
+    size_t tags;
+    size_t functions; /* or libraries; at least 1 */
+};
+
 /* One family's lines for one process. */
 struct metric_writer {
     const struct metric_family *family;
     const struct snapshot *snapshot;
-    size_t max_tags;
+    struct series_limits limits;
+    struct largest *largest;
     struct buffer *out;
 };
 
@@ -26,9 +33,9 @@ struct metric_family {
 
     /* For write_cells. Where `row` is NULL, each row is a series with the label `row_label`. */
     const char *table, *row, *column;
-    const char *subject_label, *row_label;
-    size_t first_rows; /* if only so many of a table's rows belong to the family */
-    bool is_capped;    /* the program makes up the rows, so there are no more series than for tags */
+    const char *subject_label, *row_label; /* the second also names a library or a function */
+    size_t first_rows;                     /* if only so many of a table's rows belong to the family */
+    bool is_capped; /* the program makes up the rows, so there are no more series than for tags */
 };
 
 struct metric_label {

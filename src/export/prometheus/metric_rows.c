@@ -66,7 +66,7 @@ static struct part *choose_parts(const struct metric_writer *writer)
             tags[tag_count++] = &parts[i];
     }
     qsort((void *)tags, tag_count, sizeof(struct part *), highest_first);
-    for (size_t i = writer->max_tags; i < tag_count; i++)
+    for (size_t i = writer->limits.tags; i < tag_count; i++)
         tags[i]->exported = false;
     free((void *)tags);
     return parts;

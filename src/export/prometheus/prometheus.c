@@ -74,7 +74,7 @@ static void write_cells(const struct metric_writer *writer)
 {
     const struct tables *tables = &writer->snapshot->tables;
     const struct metric_family *family = writer->family;
-    size_t room = family->is_capped ? writer->max_tags : SIZE_MAX;
+    size_t room = family->is_capped ? writer->limits.tags : SIZE_MAX;
     for (size_t i = 0; i < tables->count; i++) {
         const struct table *table = tables->items[i];
         for (size_t k = 0; strcmp(table->name, family->table) == 0 && k < table->row_count && room > 0; k++)
@@ -105,6 +105,7 @@ static void write_sample_rate(const struct metric_writer *writer)
     .write = (writer), .group = (group_), .has = (has_), .offset = offsetof(struct row, member)
 #define ROW(group_, id, member) \
     .write = metric_rows_write_builtin, .group = (group_), .builtin = (id), .offset = offsetof(struct row, member)
+#define LARGEST(writer, group_, label) .write = (writer), .group = (group_), .row_label = (label)
 
 enum { FLEET_FAMILY };
 
@@ -134,6 +135,17 @@ static const struct metric_family families[] = {
      TAGS(metric_rows_write_exclusive, GROUP_PLATFORM, metric_rows_is_tag, reserved)},
     {"llm_external_bytes", "Memory outside the RSS that the program reports, without the tags under it.",
      TAGS(metric_rows_write_exclusive, GROUP_PLATFORM, metric_rows_is_external, bytes)},
+
+    {"llm_module_heap_bytes", "Requested bytes of the live blocks of an executable or a library. The sum is the heap.",
+     LARGEST(largest_write_bytes, GROUP_MODULES, "module")},
+    {"llm_function_heap_bytes", "Requested bytes of the live blocks of a function. The sum is the heap.",
+     LARGEST(largest_write_bytes, GROUP_FUNCTIONS, "function")},
+    {"llm_function_heap_error_bytes", "One standard deviation of llm_function_heap_bytes; 0 where that is exact.",
+     LARGEST(largest_write_errors, GROUP_FUNCTIONS, "function")},
+    {"llm_module_mapped_bytes", "Resident memory that an executable or a library has mapped for itself.",
+     LARGEST(largest_write_bytes, GROUP_PLATFORM_MODULES, "module")},
+    {"llm_function_mapped_bytes", "Resident memory that a function has mapped for itself.",
+     LARGEST(largest_write_bytes, GROUP_PLATFORM_FUNCTIONS, "function")},
 
     {"llm_rss_bytes", "Resident set size.", ROW(GROUP_PLATFORM, BUILTIN_TOTAL, bytes)},
     {"llm_rss_peak_bytes", "The kernel's high-water mark of the RSS.", ROW(GROUP_PLATFORM, BUILTIN_WORKING_SET, peak)},
@@ -193,11 +205,13 @@ static const struct metric_family families[] = {
 
 static_assert(COUNT_OF(families) <= PROMETHEUS_MAX_FAMILIES, "an exposition has a buffer for each family");
 
-void prometheus_add(struct exposition *exposition, const struct snapshot *snapshot, size_t max_tags)
+void prometheus_add(struct exposition *exposition, const struct snapshot *snapshot, struct series_limits limits,
+                    struct largest *largest)
 {
     for (size_t i = 0; i < COUNT_OF(families); i++)
         if (families[i].write)
-            families[i].write(&(struct metric_writer){&families[i], snapshot, max_tags, &exposition->families[i]});
+            families[i].write(
+                &(struct metric_writer){&families[i], snapshot, limits, largest, &exposition->families[i]});
 }
 
 /* The folder tells one user's exporter from another's on the same machine. */

@@ -4,17 +4,19 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "snapshot/snapshot.h"
+#include "export/prometheus/largest.h"
 
-enum { PROMETHEUS_DEFAULT_TAGS = 100, PROMETHEUS_MAX_FAMILIES = 48 };
+enum { PROMETHEUS_DEFAULT_TAGS = 100, PROMETHEUS_DEFAULT_FUNCTIONS = 20, PROMETHEUS_MAX_FAMILIES = 64 };
 
 /* The format wants each family's lines together, so they are gathered apart. */
 struct exposition {
     struct buffer families[PROMETHEUS_MAX_FAMILIES];
 };
 
-/* Each tracker gives series for its `max_tags` tags with the highest peaks. No two processes may have the same PID. */
-void prometheus_add(struct exposition *exposition, const struct snapshot *snapshot, size_t max_tags);
+/* The rows with the highest peaks get series. `largest` is the process's own, and is kept from one exposition to the
+ * next. No two processes may have the same PID. */
+void prometheus_add(struct exposition *exposition, const struct snapshot *snapshot, struct series_limits limits,
+                    struct largest *largest);
 
 /* What became of the segments in a folder. */
 struct fleet_count {

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "cli/message.h"
+#include "cli/run/exec.h"
 #include "cli/run/launch/environment.h"
 #include "cli/run/launch/run_signals.h"
 #include "cli/subcommand.h"
@@ -12,6 +13,8 @@
 
 static bool check_usage(const struct arguments *arguments, struct error *error)
 {
+    if (arguments->exec && !run_exec_check_usage(arguments, error))
+        return false;
     if (arguments->stacks && (strlen(arguments->stacks) > WIRE_MAX_NAME || strpbrk(arguments->stacks, "\"\r\n")))
         return error_set(error,
                          "--stacks takes a tag of at most %d bytes, with no quote or line break; use '*' for all",
@@ -105,11 +108,13 @@ static int run_and_report(struct run *run, const struct arguments *arguments, st
 
 static int run_program(const struct arguments *arguments, struct error *error)
 {
+    xalloc_set_exit_status(STATUS_RUN_FAILED);
+    if (arguments->exec)
+        return check_usage(arguments, error) ? run_exec(arguments, error) : STATUS_BAD_INPUT;
     struct run run = {
         .family = {.read_options = arguments->read_options, .keeps_highest = run_wants_summary(arguments)},
         .setup = {.words = arguments->operands, .input = -1},
         .log.fd = -1};
-    xalloc_set_exit_status(STATUS_RUN_FAILED);
     const bool ready = check_usage(arguments, error) && run_budgets_open(&run.budgets, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
     run_budgets_close(&run.budgets);
@@ -119,6 +124,7 @@ static int run_program(const struct arguments *arguments, struct error *error)
 
 static const struct option_spec options[] = {
     {.name = "headless", OPTION_FIELD(OPTION_FLAG, headless), .help = "No console; the program keeps its streams"},
+    {.name = "exec", OPTION_FIELD(OPTION_FLAG, exec), .help = "Become the program, which keeps this PID"},
     {.name = "summary", OPTION_FIELD(OPTION_FLAG, summary), .help = "At exit, print who made the peak, and any growth"},
     {.name = "no-summary", OPTION_FIELD(OPTION_FLAG, no_summary), .help = "Do not, even when headless on a terminal"},
     {.name = "tagsets",

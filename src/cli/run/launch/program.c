@@ -97,7 +97,6 @@ static int spawn(const struct program_setup *setup, pid_t *pid)
 
 int program_start(struct program *program, const struct program_setup *setup, struct error *error)
 {
-    const char *name = setup->words[0];
     if (!setup->own_session)
         group_signal_start(&program->witness);
     const int code = spawn(setup, &program->pid);
@@ -105,7 +104,11 @@ int program_start(struct program *program, const struct program_setup *setup, st
     if (code == 0)
         return STATUS_DONE;
     group_signal_stop(&program->witness, false);
+    return program_explain_failure(setup->words[0], code, error);
+}
 
+int program_explain_failure(const char *name, int code, struct error *error)
+{
     /* execvp also gives EACCES for a folder in $PATH that may not be searched. */
     char path[PATH_MAX];
     const bool exists = program_locate(name, F_OK, path) && access(path, F_OK) == 0;

@@ -42,6 +42,9 @@ bool program_is_at(const char *path);
 /* Returns STATUS_DONE, or the status that tells why the program could not be started. */
 int program_start(struct program *program, const struct program_setup *setup, struct error *error);
 
+/* For the errno value of an execvp. Returns that status too. */
+int program_explain_failure(const char *name, int code, struct error *error);
+
 /* Collects every child that has ended, and never waits. */
 void program_reap(struct program *program, const struct descendants *descendants);
 

@@ -2,6 +2,8 @@
 # What a user's program meets: the library's dependencies and symbols, and an installation.
 # shellcheck source=../support/lib.sh
 source "$SOURCE_DIR/tests/support/lib.sh"
+# shellcheck source=links.sh
+source "$SOURCE_DIR/tests/project/links.sh"
 
 library=$BUILD_DIR/.libs/libllm.so
 projects=$SOURCE_DIR/tests/project
@@ -95,6 +97,42 @@ test_the_manual_and_the_completion_are_installed() {
     for file in man1/llmtop.1 man3/libllm.3 llmtop/console.md bash-completion/completions/llmtop; do
         expect_match "$(find stage -type f -size +0)" "/$file\$"
     done
+}
+
+test_every_link_of_the_installed_manual_leads_somewhere() {
+    local pages
+    install_staged
+    mapfile -t pages < <(find stage -name '*.md')
+    expect_equal "${#pages[@]}" "$(find "$SOURCE_DIR/doc" -name '*.md' | wc -l)" pages
+    expect_equal "$(broken_links "${pages[@]}")" '' 'broken links'
+    expect_match "$(find stage -name services.md -exec cat {} +)" '\]\(examples/systemd/llmtop\.conf\)'
+    expect_match "$(find stage -name architecture.md -exec cat {} +)" '\]\(\.\./glossary\.md\)'
+}
+
+test_the_installed_demo_runs_with_its_cooker() {
+    need llm-demo
+    install_staged
+    expect_match "$(type -P llm-demo)" "^$PWD/stage/"
+    expect_no_match "$(readelf -d "$(type -P llm-demo)")" "$BUILD_DIR"
+    "$(find stage -name cook)" >cook.jsonl
+    expect_status 0 llmtop run --headless --save game.llm -- llm-demo --fast --frames 200
+    expect_match "$(llmtop exec --events cook.jsonl game.llm 'stat assets')" BadChecksum
+}
+
+test_the_installed_lua_module_finds_the_installed_library() {
+    need lua5.4 "$BUILD_DIR/llm-demo"
+    install_staged
+    export LUA_CPATH="$libdir/lua/5.4/?.so"
+    lua5.4 -l llm -e 'print(io.open("/proc/self/maps"):read("a"))' >maps
+    expect_equal "$(grep -o '/.*libllm\.so.*' maps | sort -u)" "$(realpath "$libdir/libllm.so")"
+    llmtop run --headless --save lua.llm -- lua5.4 -l llm -e 'llm.tag("Text") held = ("x"):rep(1 << 20)'
+    expect_between "$(llmtop dump --json lua.llm | jq .default.Text.peak)" $((1 << 20)) $((3 << 20))
+}
+
+test_uninstalling_leaves_no_file() {
+    install_staged
+    MAKEFLAGS='' expect_status 0 make -C "$BUILD_DIR" uninstall DESTDIR="$PWD/stage"
+    expect_equal "$(find stage ! -type d)" ''
 }
 
 test_a_program_with_the_tracker_compiled_out_needs_no_library() {

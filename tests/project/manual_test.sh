@@ -3,6 +3,8 @@
 # shellcheck disable=SC2016 # the backticks are Markdown's
 # shellcheck source=../support/lib.sh
 source "$SOURCE_DIR/tests/support/lib.sh"
+# shellcheck source=links.sh
+source "$SOURCE_DIR/tests/project/links.sh"
 
 doc=$SOURCE_DIR/doc
 
@@ -46,23 +48,6 @@ test_the_pages_are_clean() {
     need mandoc
     mandoc -T lint -W warning "$BUILD_DIR/llmtop.1" "$BUILD_DIR/libllm.3"
     expect_no_match "$(rendered llmtop.1 && rendered libllm.3)" '`|\*\*|\]\(|^ *\||@(page|header|VERSION|docdir)'
-}
-
-# anchors FILE: those of its headings, as GitHub makes them.
-anchors() {
-    sed -n 's/^#\+ //p' "$1" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'
-}
-
-# broken_links PAGE...
-broken_links() {
-    local page link file
-    for page; do
-        while read -r link; do
-            file=$(dirname "$page")/${link%%#*}
-            [[ $link != '#'* ]] || file=$page
-            [[ -e $file && ($link != *'#'* || $'\n'$(anchors "$file")$'\n' = *$'\n'${link#*#}$'\n'*) ]] || echo "${page##*/}: $link"
-        done < <(grep -oP '\]\(\K(?!https?:)[^)\s]+(?=\))' "$page")
-    done
 }
 
 test_every_link_leads_somewhere() {

@@ -78,7 +78,7 @@ static bool is_or_ends_in(const char *path, const char *name)
 /* The console shows a row without its group and its parents, so those are what a budget most often lacks. */
 static void find_likely(const struct capture_summary *summary, const struct budget *budget, struct budget_match *match)
 {
-    for (size_t i = 0; i <= CAPTURE_SUMMARY_STATS && budget->group != CAPTURE_SUMMARY_STATS; i++) {
+    for (size_t i = 0; i <= GROUP_COUNT && budget->group < GROUP_COUNT; i++) {
         const size_t group = i == 0 ? budget->group : i - 1;
         const struct capture_summary_group *rows = &summary->groups[group];
         for (size_t row = 0; row < rows->count; row++) {
@@ -93,7 +93,7 @@ static void find_likely(const struct capture_summary *summary, const struct budg
 void budget_match_explain(const struct capture_summary *summary, const struct budget *budget,
                           struct budget_match *match)
 {
-    const enum builtin_row builtin = budget->group == CAPTURE_SUMMARY_STATS
+    const enum builtin_row builtin = budget->group >= GROUP_COUNT
                                          ? BUILTIN_NONE
                                          : builtin_row_find((enum group_id)budget->group, budget->glob, ROW_TAG);
     const struct capture_summary_row wanted = {

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/xalloc.h"
+#include "budget/scan_rows.h"
 #include "budget/upper_bound.h"
 
 #include <stdlib.h>
@@ -191,6 +192,19 @@ static void judge_row(struct check_context *context, const struct capture_summar
     record(context, row, (struct budget_check){.limit = limit, .baseline = before, .by_baseline = true});
 }
 
+/* A budget on one function's leak still passes once that leak is mended. */
+static bool judge_if_zero(struct check_context *context, const struct budget *budget)
+{
+    const struct capture_summary_row row = {
+        .name = budget->glob, .kind = ROW_TAG, .parent = NO_PARENT, .peak_bound = UNAVAILABLE};
+    if (context->group != CAPTURE_SUMMARY_SCAN || !scan_rows_absence_is_zero(context->summary, budget->glob))
+        return false;
+    const bool by_baseline = budget->limit == BUDGET_BASELINE;
+    judge_row(context, &row,
+              &(struct row_limits){.has_limit = !by_baseline, .limit = budget->limit, .by_baseline = by_baseline});
+    return true;
+}
+
 static void judge_group(struct check_context *context)
 {
     const struct budgets *budgets = context->limits->budgets;
@@ -199,7 +213,8 @@ static void judge_group(struct check_context *context)
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget *budget = &budgets->items[i];
         if (budget->group == context->group && (budget->limit != BUDGET_BASELINE || context->limits->baseline))
-            context->result->matched[i].found |= budget_match_rows(budget, context->summary, asked);
+            context->result->matched[i].found |=
+                budget_match_rows(budget, context->summary, asked) || judge_if_zero(context, budget);
     }
     for (size_t i = 0; i < group->count; i++)
         judge_row(context, &group->rows[i], &asked[i]);
@@ -232,6 +247,7 @@ void budget_result_add(struct budget_result *result, const struct budget_limits 
         if (!result->matched[i].found)
             budget_match_explain(summary, &limits->budgets->items[i], &result->matched[i]);
     result->processes++;
+    result->some_unscanned |= summary->groups[CAPTURE_SUMMARY_SCAN].count == 0 && !summary->ends_in_exec;
     result->unmeasured += context.unmeasured;
 }
 
@@ -314,6 +330,8 @@ void budget_result_close(struct budget_result *result, const struct budgets *bud
     for (size_t i = 0; i < budgets->count; i++)
         if (!result->matched[i].found)
             add_unmatched(result, &budgets->items[i], &result->matched[i]);
+    if (result->some_unscanned)
+        budget_result_add_unseen(result, (struct gap){&scan_rows_unscanned, NO_CEILING}, ROWS_SCAN, true);
     if (result->count > 0)
         qsort(result->checks, result->count, sizeof *result->checks, compare_checks);
     for (size_t i = result->count; i-- > 0;) {

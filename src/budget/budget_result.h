@@ -19,6 +19,7 @@ struct budget_result {
     size_t unmeasured; /* processes that lacked a peak which a budget needs, and any bound for it */
     const char *target;
 
+    bool some_unscanned;
     struct name_map rows[CAPTURE_SUMMARY_GROUPS][2]; /* to indexes in `checks`, by group and by_baseline */
     struct budget_match *matched;                    /* for each budget */
     size_t matched_capacity;

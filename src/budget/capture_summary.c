@@ -2,8 +2,10 @@
 
 #include "base/bounds.h"
 #include "base/xalloc.h"
+#include "budget/scan_rows.h"
 #include "budget/upper_bound.h"
 #include "frames/tables/per_second.h"
+#include "scan/tables/scan_tables.h"
 #include "snapshot/row_values.h"
 #include "snapshot/stat_traits.h"
 
@@ -282,9 +284,27 @@ static void add_tables(struct capture_summary *summary, const struct snapshot *s
         begin_frames(group, snapshot->time);
     begin_snapshot(group, cells);
     for (size_t i = 0; i < tables->count; i++)
-        for (size_t row = 0; row < tables->items[i]->row_count; row++)
+        for (size_t row = 0; row < tables->items[i]->row_count && !table_has_stem(tables->items[i], SCAN_STEM); row++)
             add_table_row(summary, tables->items[i]->rows[row], snapshot);
     group->snapshot_count++;
+}
+
+/* Every later snapshot repeats a scan, which counts once. */
+static void add_scan(struct capture_summary *summary, const struct snapshot *snapshot)
+{
+    const int64_t time = scan_time(&snapshot->tables, "Time");
+    if (time == UNAVAILABLE || time == summary->scan_time)
+        return;
+    summary->scan_time = time;
+    struct capture_summary_group *group = &summary->groups[CAPTURE_SUMMARY_SCAN];
+    struct snapshot scan = {0};
+    scan_rows_add(&scan, &snapshot->tables);
+    const struct group *rows = &scan.groups[GROUP_DEFAULT];
+    begin_snapshot(group, rows->count);
+    for (const struct row *row = rows->rows; row < rows->rows + rows->count; row++)
+        take_values(next_row(group, row, false), row, snapshot->time);
+    group->snapshot_count++;
+    snapshot_free(&scan);
 }
 
 /* A dead process shows the mappings that it ended with, beside the resident values of its last reading. */
@@ -333,6 +353,7 @@ void capture_summary_add(struct capture_summary *summary, const struct snapshot 
             add_group(summary, snapshot, id);
     if (snapshot->tables.count > 0)
         add_tables(summary, snapshot);
+    add_scan(summary, snapshot);
 }
 
 bool capture_summary_bound_is_tight(const struct capture_summary_row *row)
@@ -389,6 +410,8 @@ bool capture_summary_absence_is_zero(const struct capture_summary *summary, size
 
 const char *capture_summary_group_name(size_t group)
 {
+    if (group == CAPTURE_SUMMARY_SCAN)
+        return "scan";
     return group == CAPTURE_SUMMARY_STATS ? "stat" : group_name((enum group_id)group);
 }
 

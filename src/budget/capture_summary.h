@@ -54,14 +54,17 @@ struct range_frames {
 };
 
 /* The groups of enum group_id, and then "stat", which has a row of kind TAG for each number in the tables. See
- * snapshot/stat_traits.h. */
-enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_GROUPS };
+ * snapshot/stat_traits.h. A scan's tables go to "scan" instead: see budget/scan_rows.h. */
+enum { CAPTURE_SUMMARY_STATS = GROUP_COUNT, CAPTURE_SUMMARY_SCAN, CAPTURE_SUMMARY_GROUPS };
 
 struct capture_summary {
     /* Set these first, for a range: see budget/range_peaks.h. */
     bool begins_late;  /* it leaves out the program's start */
     int64_t early_end; /* the time of its last snapshot, if it leaves out the target's end; else 0 */
     struct range_frames frames;
+
+    bool ends_in_exec; /* so it is owed no scan; set it at any time */
+    int64_t scan_time; /* of the latest scan that was added */
 
     struct capture_summary_group groups[CAPTURE_SUMMARY_GROUPS];
     size_t snapshot_count;

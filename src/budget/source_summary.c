@@ -108,7 +108,7 @@ bool source_summary_needs_code(const struct source *source, const struct budget_
         return false;
     for (size_t i = 0; i < limits->budgets->count; i++) {
         const size_t group = limits->budgets->items[i].group;
-        if (group >= GROUP_FIRST_SET && group != CAPTURE_SUMMARY_STATS)
+        if (group >= GROUP_FIRST_SET && group < GROUP_COUNT)
             return true;
     }
     return limits->baseline || source_range(source);

@@ -1,6 +1,7 @@
 #include "budget/upper_bound.h"
 
 #include "base/bounds.h"
+#include "budget/scan_rows.h"
 #include "snapshot/stat_traits.h"
 
 static const struct gap_cause shared_peak = {
@@ -46,6 +47,8 @@ bool upper_bound_rss_is_sampled(const struct capture_summary *summary)
 
 enum row_class upper_bound_class_of(size_t group, const struct capture_summary_row *row)
 {
+    if (group == CAPTURE_SUMMARY_SCAN)
+        return ROWS_SCAN;
     if (group == CAPTURE_SUMMARY_STATS)
         return stat_traits_of(row->name)->class;
     return gap_class_of((enum group_id)group, &(struct row){.name = row->name,
@@ -66,6 +69,8 @@ struct gap upper_bound_by_gaps(const struct capture_summary *summary, size_t gro
 {
     if (summary->gaps == 0)
         return (struct gap){0};
+    if (group == CAPTURE_SUMMARY_SCAN)
+        return scan_rows_gap(summary);
     const enum row_class class = upper_bound_class_of(group, row);
     const uint32_t of_frames = gap_bit(GAP_FRAMES) | gap_bit(GAP_HISTORY);
     const uint32_t apart = of_frames | (children_are_accounted_for(summary, class) ? gap_bit(GAP_CHILDREN) : 0);

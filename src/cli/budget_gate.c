@@ -1,6 +1,7 @@
 #include "cli/budget_gate.h"
 
 #include "base/text.h"
+#include "budget/scan_rows.h"
 #include "cli/message.h"
 #include "cli/summarizer.h"
 #include "cli/write_output.h"
@@ -69,7 +70,7 @@ void budget_gate_close(struct budget_gate *gate)
     budget_result_free(&gate->result);
 }
 
-static struct text remedy(const struct budget_check *check)
+static struct text remedy(const struct budget_result *result, const struct budget_check *check)
 {
     const char *colon = strchr(check->name, ':');
     if (check->group == CAPTURE_SUMMARY_STATS)
@@ -78,6 +79,10 @@ static struct text remedy(const struct budget_check *check)
             check->status == BUDGET_STATUS_UNMEASURED
                 ? "narrow the budget to what the program reports"
                 : "check its spelling, and that the limit has the figure's unit, as in 33ms, 80% or 64M");
+    if (check->group == CAPTURE_SUMMARY_SCAN)
+        return result->some_unscanned
+                   ? text_format("%s; %s", scan_rows_unscanned.text, scan_rows_unscanned.remedy)
+                   : text_format("check its spelling; --all --budget 'scan:*=0' lists what a scan has");
     if (check->status == BUDGET_STATUS_UNMEASURED)
         return text_format("take the capture with 'llmtop run', from a program that lives long enough to be measured");
     if (check->likely)
@@ -144,7 +149,7 @@ static void tell_unjudged(const struct budget_result *result, bool all)
         if (budget_status_is_judged(check->status) || is_listed(check, all) || unjudged++ >= MOST_UNJUDGED)
             continue;
         if (check->status != BUDGET_STATUS_INCOMPLETE || check->likely)
-            message("%s; %s", budget_check_text(check).text, remedy(check).text);
+            message("%s; %s", budget_check_text(check).text, remedy(result, check).text);
         else if (result->processes > 1 && *check->program)
             message("%s, in %s", budget_check_text(check).text, budget_check_process(check).text);
         else

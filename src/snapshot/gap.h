@@ -61,6 +61,7 @@ enum row_class {
     ROWS_DEMANDS = 1 << 14,
     ROWS_WORLDS = 1 << 15,
     ROWS_GRAPHICS = 1 << 16, /* GfxDev, which is also among the parts */
+    ROWS_SCAN = 1 << 17,
 
     ROWS_OF_HEAP = ROWS_HEAP | ROWS_UNTAGGED | ROWS_TAGS | ROWS_ORIGINS | ROWS_RULED,
     ROWS_RESIDENT = ROWS_MAPPINGS | ROWS_ALLOCATOR | ROWS_PARTS | ROWS_RSS,

@@ -69,9 +69,9 @@ static bool choose_group(const char *name, size_t *group, struct error *error)
 static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
 {
     const struct summarizer *summarizer = &moment->summarizer;
-    const bool is_set = group >= GROUP_FIRST_SET && group != CAPTURE_SUMMARY_STATS;
+    const bool is_set = group >= GROUP_FIRST_SET && group < GROUP_COUNT;
     const bool on =
-        group == CAPTURE_SUMMARY_STATS ? summarizer->snapshot.tables.count > 0 : summarizer->snapshot.groups[group].on;
+        group >= GROUP_COUNT ? summarizer->snapshot.tables.count > 0 : summarizer->snapshot.groups[group].on;
     if (on && (summarizer->summary.groups[group].count > 0 || is_set))
         return true;
     return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text,
@@ -112,7 +112,7 @@ static void tell_caveats(const struct named_moment *a, const struct named_moment
 static bool count_calls(struct named_moment *moment, size_t group, struct error *error)
 {
     struct summarizer *summarizer = &moment->summarizer;
-    if (!summarizer->snapshot.has_allocations || group == CAPTURE_SUMMARY_STATS)
+    if (!summarizer->snapshot.has_allocations || group >= GROUP_COUNT)
         return error_set(error, "%.300s has no counts of calls in the group %s; leave out --calls", moment->title.text,
                          capture_summary_group_name(group));
     const struct group *rows = &summarizer->snapshot.groups[group];
@@ -163,7 +163,7 @@ static const struct option_spec options[] = {
     {.name = "group",
      .value = "GROUP",
      OPTION_FIELD(OPTION_TEXT, group),
-     .help = "default, summary, platform, or a set such as Functions"},
+     .help = "default, summary, platform, scan, or a set like Functions"},
     {.name = "peaks", OPTION_FIELD(OPTION_FLAG, peaks), .help = "Compare the peaks up to each moment"},
     {.name = "calls", OPTION_FIELD(OPTION_FLAG, calls), .help = "Compare the calls that have allocated"},
     {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Only the N largest changes"},

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_sum(struct block_sum *sum, struct block_sum term)
+void sum_add(struct block_sum *sum, struct block_sum term)
 {
     sum->bytes += term.bytes;
     sum->blocks = term.blocks == UNAVAILABLE || sum->blocks == UNAVAILABLE ? UNAVAILABLE : sum->blocks + term.blocks;
@@ -26,7 +26,7 @@ size_t sum_tree_add(struct sum_tree *tree, size_t parent, const char *name, cons
             .name = strchr(name_map_name(&tree->keys, index), ' ') + 1, .parent = parent, .most_bytes = -1};
     }
     struct sum_node *node = &tree->nodes[index];
-    add_sum(&node->sum, term->sum);
+    sum_add(&node->sum, term->sum);
     node->second += term->second;
     if (term->sum.bytes > node->most_bytes) {
         node->most_bytes = term->sum.bytes;
@@ -78,7 +78,7 @@ static void add_others(const struct sum_tree *tree, struct table *table)
     struct block_sum *others = xalloc(tree->count + 1, sizeof *others); /* by parent, and last for the top */
     for (const struct sum_node *node = tree->nodes; node < tree->nodes + tree->count; node++)
         if (!node->row)
-            add_sum(&others[node->parent == SUM_TREE_TOP ? tree->count : node->parent], node->sum);
+            sum_add(&others[node->parent == SUM_TREE_TOP ? tree->count : node->parent], node->sum);
     for (size_t i = 0; i <= tree->count; i++)
         if (others[i].blocks != 0 && (i == tree->count || row_of(tree, i)))
             sum_row_add(table,

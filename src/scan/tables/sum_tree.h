@@ -39,6 +39,9 @@ void sum_tree_fill(struct sum_tree *tree, struct table *table, size_t most_rows)
 
 void sum_tree_free(struct sum_tree *tree);
 
+/* Blocks may be UNAVAILABLE. */
+void sum_add(struct block_sum *sum, struct block_sum term);
+
 /* A row with SCAN_BYTES and SCAN_BLOCKS. Blocks that are UNAVAILABLE stay blank. */
 struct table_row *sum_row_add(struct table *table, const struct table_row *head, struct block_sum sum);
 

@@ -197,8 +197,8 @@ static void gzip(struct buffer *out, const struct buffer *plain)
     Bytef comment[] = GZIP_COMMENT;
     z_stream stream = {.next_in = (Bytef *)plain->bytes, .avail_in = (uInt)plain->size};
     gz_header header = {.os = GZIP_UNIX, .comment = comment};
-    if (plain->size > INT_MAX || deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
-                                              GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (plain->size > INT_MAX || deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
+                                              Z_DEFAULT_STRATEGY) != Z_OK)
         xalloc_fail();
     deflateSetHeader(&stream, &header);
     stream.avail_out = (uInt)deflateBound(&stream, plain->size);

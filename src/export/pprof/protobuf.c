@@ -1,6 +1,7 @@
 #include "export/pprof/protobuf.h"
 
 #include "base/varint.h"
+#include "base/xalloc.h"
 
 #include <string.h>
 
@@ -8,8 +9,9 @@ enum wire_type { WIRE_TYPE_VARINT = 0, WIRE_TYPE_BYTES = 2 };
 
 void protobuf_add_varint(struct buffer *out, uint64_t value)
 {
-    uint8_t bytes[VARINT_MAX_SIZE];
-    buffer_add(out, bytes, (size_t)(varint_put_unsigned(bytes, value) - bytes));
+    if (out->capacity - out->size < VARINT_MAX_SIZE)
+        XRESERVE(out->bytes, out->capacity, out->size + VARINT_MAX_SIZE);
+    out->size = (size_t)((char *)varint_put_unsigned((uint8_t *)out->bytes + out->size, value) - out->bytes);
 }
 
 static void add_key(struct buffer *message, uint32_t field, enum wire_type type)

@@ -47,19 +47,19 @@ test_an_untagged_program_has_its_largest_libraries_and_functions() {
     start_probe llmtop run --headless -- python3 -c 'import os, sys, zlib
 held = [zlib.compressobj() for _ in range(50)], [str(n) for n in range(100000)]
 print(os.getpid(), flush=True); os.read(0, 1)'
-    llmtop prometheus "$probe" --max-functions 3 >metrics
-    promtool check metrics <metrics
+    llmtop prometheus "$probe" --max-functions 3 >all.prom
+    promtool check metrics <all.prom
     llmtop dump --json "$probe" >dump.json
     local family set top
     for family in module:Modules function:Functions; do
         set=${family#*:} family=${family%:*}
         top=$(jq -r ".sets.$set | to_entries | max_by(.value.bytes) | \"\(.key)\\\"} \(.value.bytes)\"" dump.json)
-        expect_equal "$(grep "^llm_${family}_heap_bytes" metrics | grep -cF ",$family=\"$top")" 1 "series of $top"
-        expect_equal "$(sum_of "llm_${family}_heap_bytes" metrics)" "$(jq .default.Heap.bytes dump.json)"
-        expect_between "$(grep -c "^llm_${family}_heap_bytes" metrics)" 3 4 "series with (other)"
+        expect_equal "$(grep "^llm_${family}_heap_bytes" all.prom | grep -cF ",$family=\"$top")" 1 "series of $top"
+        expect_equal "$(sum_of "llm_${family}_heap_bytes" all.prom)" "$(jq .default.Heap.bytes dump.json)"
+        expect_between "$(grep -c "^llm_${family}_heap_bytes" all.prom)" 3 4 "series with (other)"
     done
-    expect_between "$(sum_of llm_module_mapped_bytes metrics)" 5000000 50000000 "Python's arenas"
-    expect_equal "$(sum_of llm_function_mapped_bytes metrics)" "$(sum_of llm_module_mapped_bytes metrics)"
+    expect_between "$(sum_of llm_module_mapped_bytes all.prom)" 5000000 50000000 "Python's arenas"
+    expect_equal "$(sum_of llm_function_mapped_bytes all.prom)" "$(sum_of llm_module_mapped_bytes all.prom)"
 }
 
 test_a_function_keeps_its_series_when_another_passes_it() {

@@ -49,6 +49,7 @@ include src/proc/files.am
 include src/segment/files.am
 include src/symbols/files.am
 include src/inject/files.am
+libllmtop_la_SOURCES += $(ptrace_sources)
 include src/frames/files.am
 include src/worlds/files.am
 include src/assets/files.am

@@ -27,4 +27,10 @@ static inline int64_t clock_wall(void)
     return clock_read(CLOCK_REALTIME);
 }
 
+/* A signal may cut it short. */
+static inline void clock_sleep(int64_t length)
+{
+    nanosleep(&(const struct timespec){.tv_sec = (time_t)(length / SECOND), .tv_nsec = (long)(length % SECOND)}, NULL);
+}
+
 #endif

@@ -29,10 +29,11 @@ static void add_leak(const struct leak *leak, const struct capture_summary *summ
     const enum group_id group = *row.function ? (mapped ? GROUP_PLATFORM_FUNCTIONS : GROUP_FUNCTIONS)
                                 : *row.module ? (mapped ? GROUP_PLATFORM_MODULES : GROUP_MODULES)
                                               : leak->group;
-    const struct budget_check check = {.status = BUDGET_STATUS_OVER,
-                                       .group = group,
-                                       .estimate = leak->estimate,
-                                       .growth = {llround(leak->bytes_per_second), leak->duration}};
+    const struct budget_check check = {
+        .status = BUDGET_STATUS_OVER,
+        .group = group,
+        .estimate = leak->estimate,
+        .growth = {.bytes_per_second = llround(leak->bytes_per_second), .duration = leak->duration}};
     budget_result_add_growth(result, check, code_row_label(&row), summary);
 }
 

@@ -1,5 +1,6 @@
 #include "hook/got_patch.h"
 
+#include "base/gnu_hash.h"
 #include "tracker/modules/module.h"
 #include "tracker/os/os.h"
 
@@ -81,13 +82,6 @@ const struct redirection *redirection_find(const struct redirection *redirection
     return NULL;
 }
 
-/* In a GNU hash table each bucket names the first of a run of symbols, and an odd hash marks the last. */
-struct gnu_hash {
-    uint32_t bucket_count, first_hashed, filter_words;
-    uint32_t filter_shift; /* cppcheck-suppress unusedStructMember */
-    ElfW(Addr) filter[];
-};
-
 static const uint32_t *buckets_of(const struct gnu_hash *table)
 {
     return (const void *)(table->filter + table->filter_words);
@@ -103,10 +97,7 @@ static uint32_t end_of_run(const struct gnu_hash *table, uint32_t symbol)
 
 static uint32_t start_of_run(const struct gnu_hash *table, const char *name)
 {
-    uint32_t hash = 5381;
-    for (; *name; name++)
-        hash = hash * 33 + (uint8_t)*name;
-    return buckets_of(table)[hash % table->bucket_count];
+    return buckets_of(table)[gnu_hash_of(name) % table->bucket_count];
 }
 
 /* A GNU hash table does not say: the last symbol ends the highest run. */

@@ -2,7 +2,7 @@
  *
  * Freezing stops the process just long enough to have it make a copy-on-write child, which is then read in its place.
  * Where a copy is not safe, the process stays stopped until the image is closed. Whenever llmtop dies, the process goes
- * on. One thread freezes and closes an image, since the kernel ties a tracee to its tracer; any thread may read it. */
+ * on. Any thread may read it. */
 #ifndef INJECT_IMAGE_H
 #define INJECT_IMAGE_H
 
@@ -34,10 +34,12 @@ struct image {
     size_t thread_count;
     int64_t frozen_at;       /* by clock_wall() */
     const char *why_no_copy; /* NULL, or the reason why the process itself stands still */
+
+    struct image_state *state;
 };
 
-/* Tells when the memory can be trusted. Both are asked while the process stands still, so they must be quick. A thread
- * that is not settled runs on a little, while the others wait. */
+/* Tells when the memory can be trusted. Both are asked by the tracer (tracer.h) while the process stands still, so they
+ * must be quick. A thread that is not settled runs on a little, while the others wait. */
 struct image_rules {
     bool (*thread_is_settled)(const struct image *image, const struct image_thread *thread, void *context);
     bool (*is_settled)(const struct image *image, void *context); /* asked once every thread is */
@@ -55,6 +57,9 @@ size_t image_read(const struct image *image, uint64_t address, void *buffer, siz
 
 /* Whether that memory was saved while the process stood still, since no child inherits it. `proc` lacks its pages. */
 bool image_has_saved(const struct image *image, uint64_t address);
+
+/* Ends the reading, and tells whether all of it since freezing was of that one instant. Closing does the former too. */
+bool image_thaw(struct image *image, struct error *error);
 
 /* Returns the longest time for which the process stood still. */
 int64_t image_close(struct image *image);

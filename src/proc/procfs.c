@@ -163,6 +163,7 @@ bool procfs_read_stat(const char *folder, struct procfs_stat *stat)
     for (size_t i = STATE + 1; i <= HEAP_START; i++)
         fields[i] = strtoull(procfs_word(&rest), NULL, 10);
     *stat = (struct procfs_stat){.ending = state == 'Z' || state == 'X' || (fields[FLAGS] & FLAG_EXITING),
+                                 .stopped = state == 'T',
                                  .kernel_thread = fields[FLAGS] & FLAG_KERNEL_THREAD,
                                  .forked = fields[FLAGS] & FLAG_FORKED,
                                  .parent_pid = (int32_t)fields[PARENT],

@@ -51,7 +51,8 @@ int64_t procfs_number(const char *folder, const char *name, const char *key);
 
 /* What a process's or a thread's `stat` says. */
 struct procfs_stat {
-    bool ending; /* a zombie, or on its way there: it runs no more of the program's code */
+    bool ending;  /* a zombie, or on its way there: it runs no more of the program's code */
+    bool stopped; /* by a signal */
     bool kernel_thread;
     bool forked;   /* and has not called exec since */
     char name[16]; /* any bytes */

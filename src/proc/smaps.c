@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/mem.h"
+#include "base/order.h"
 #include "proc/android_names.h"
 #include "proc/procfs.h"
 #include "snapshot/snapshot.h"
@@ -83,6 +84,8 @@ static void parse_field(struct smaps *smaps, const char *line)
         vma->flags |= strstr(line, " ht") ? VMA_HUGE_TLB : 0;
         vma->flags |= strstr(line, " gu") ? VMA_HAS_GUARD : 0;
         vma->flags |= strstr(line, " pf") || strstr(line, " io") ? VMA_RAW_PAGES : 0;
+        vma->flags |= strstr(line, " dc") || strstr(line, " wf") ? VMA_NOT_INHERITED : 0;
+        vma->flags |= strstr(line, " um") || strstr(line, " uw") || strstr(line, " ui") ? VMA_USER_FAULTS : 0;
     }
 }
 
@@ -202,6 +205,17 @@ enum smaps_result smaps_read(struct smaps *smaps, const char *proc)
     if (smaps->is_android)
         apply_android_names(smaps);
     return SMAPS_WHOLE;
+}
+
+size_t smaps_first_after(const struct smaps *smaps, uint64_t address)
+{
+    return PARTITION_POINT(i, smaps->count, smaps->vmas[i].end <= address);
+}
+
+const struct vma *smaps_find(const struct smaps *smaps, uint64_t address)
+{
+    const size_t at = smaps_first_after(smaps, address);
+    return at < smaps->count && smaps->vmas[at].start <= address ? &smaps->vmas[at] : NULL;
 }
 
 void smaps_free(struct smaps *smaps)

@@ -29,8 +29,10 @@ enum vma_flag {
     VMA_NO_HUGE_PAGES = 1 << 5, /* which MAP_STACK implies from Linux 6.7 */
     VMA_HAS_GUARD = 1 << 6,     /* guard pages inside it, by madvise */
     VMA_LIBRARY_NAME = 1 << 7,
-    VMA_RAW_PAGES = 1 << 8, /* VM_PFNMAP or VM_IO: a driver's pages, which the kernel need not count in Rss */
-    VMA_HUGE_TLB = 1 << 9,  /* which it never counts there */
+    VMA_RAW_PAGES = 1 << 8,      /* VM_PFNMAP or VM_IO: a driver's pages, which the kernel need not count in Rss */
+    VMA_HUGE_TLB = 1 << 9,       /* which it never counts there */
+    VMA_NOT_INHERITED = 1 << 10, /* a child lacks it, or finds it wiped */
+    VMA_USER_FAULTS = 1 << 11,   /* by userfaultfd */
 };
 
 struct vma {
@@ -62,6 +64,12 @@ enum smaps_result {
 
 enum smaps_result smaps_read(struct smaps *smaps, const char *proc);
 void smaps_free(struct smaps *smaps);
+
+/* The index of the first mapping that ends after the address. */
+size_t smaps_first_after(const struct smaps *smaps, uint64_t address);
+
+/* The mapping that holds it, or NULL. */
+const struct vma *smaps_find(const struct smaps *smaps, uint64_t address);
 
 /* The name of the mapping's file, without the folder and in any bytes, or the kernel's name for its own code. Else "".
  */

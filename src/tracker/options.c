@@ -277,6 +277,7 @@ void options_read_environment(struct environment *environment)
     value = variable("LD_PRELOAD");
     environment->preloaded = value && strstr(value, "libllm.so");
     read_run(environment, variable(WIRE_RUN_VARIABLE));
+    environment->scans_at_exit = environment->run != 0 && variable(WIRE_SCAN_VARIABLE);
 }
 
 void options_read_process(struct options *options, const struct environment *environment)

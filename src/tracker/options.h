@@ -37,7 +37,7 @@ struct environment {
     char own_folder[WIRE_FOLDER_SIZE];
     int folder_problem; /* an errno value, or 0 */
     bool folder_named;
-    bool preloaded;
+    bool preloaded, scans_at_exit;
     uint64_t run;
     uint32_t run_user;
     char guest_folder[WIRE_FOLDER_SIZE]; /* "" if the run has none */

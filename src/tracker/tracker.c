@@ -1,5 +1,7 @@
 #include "tracker/tracker.h"
 
+#include "base/bounds.h"
+#include "base/clock.h"
 #include "tracker/assets/demands.h"
 #include "tracker/brief_child.h"
 #include "tracker/frames/cycles.h"
@@ -89,6 +91,8 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
         segment_discard();
         return ENOSPC;
     }
+    if (allocator_is_hooked())
+        segment.header->block_map = heap_describe_map();
     segment.header->control.sets = sets;
     segment.header->control.hitch_threshold = hitch_threshold;
     set_stacks_tag(stacks_tag);
@@ -379,9 +383,19 @@ void tracker_count_untracked_programs(int change)
         segment.header->untracked_programs += change;
 }
 
+static void await_scan(void)
+{
+    _Atomic uint32_t *scan = &segment.header->exit_scan;
+    *scan = WIRE_EXIT_SCAN_AWAITED;
+    for (int64_t nap = MILLISECOND / 4; *scan == WIRE_EXIT_SCAN_AWAITED && folder_run_collects(tracker.identity.run);
+         nap = smaller(2 * nap, 16 * MILLISECOND))
+        os_wait(scan, WIRE_EXIT_SCAN_AWAITED, nap);
+}
+
 void tracker_retire(enum wire_state state)
 {
-    if (tracker_read_state() == TRACKER_BRIEF && brief_child_has_grown(read_peak_rss()))
+    const bool is_scanned = state == WIRE_EXITING && last_setup.environment.scans_at_exit;
+    if (tracker_read_state() == TRACKER_BRIEF && (is_scanned || brief_child_has_grown(read_peak_rss())))
         tracker_wake_child();
     if (state == WIRE_EXITING && tracker.identity.run != 0 && tracker_is_fresh_child() && !tracker.gave_up)
         leave_peak_with_parent();
@@ -391,6 +405,8 @@ void tracker_retire(enum wire_state state)
         return;
     segment.header->final_peak_rss = read_peak_rss();
     ring_samples_read_rss();
+    if (is_scanned)
+        await_scan();
     segment_retire(state);
 }
 

@@ -21,6 +21,7 @@
 #define WIRE_SEGMENT_SUFFIX ".llmseg"
 #define WIRE_UNFINISHED_SUFFIX ".new"
 #define WIRE_RUN_VARIABLE "LLM_RUN"
+#define WIRE_SCAN_VARIABLE "LLM_SCAN_AT_EXIT" /* see enum wire_exit_scan */
 
 /* The newest dead segments are kept, up to this many and this size in all; the very newest whatever its size. Segments
  * whose heap never reached WIRE_SMALL_HEAP have a separate quota, or a script's broken pipes would push out the server

@@ -14,7 +14,8 @@ RACE = -fsanitize=thread -DTRACKER_STRICT_ATOMICS
 .DEFAULT_GOAL = all
 include $(wildcard $(root)/src/*/files.am)
 objects = $(patsubst %.c,$(1)/%.o,$(filter %.c,$(shared_sources) $(2)))
-readers := $(call objects,fuzz,$(filter-out src/term/% src/export/html/%,$(libllmtop_la_SOURCES)) tests/fuzz/fuzz.c)
+readers := $(call objects,fuzz,$(filter-out src/term/% src/export/html/%,$(libllmtop_la_SOURCES)) \
+	src/inject/unsupported.c tests/fuzz/fuzz.c)
 tracker := $(call objects,race,$(libllmcommon_la_SOURCES) $(tls_sources) src/source/live/segment_file.c)
 
 all: cfi executable seccomp budgets csv events rules segment recording smaps when zip races stat_races pack_segment

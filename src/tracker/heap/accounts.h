@@ -4,15 +4,7 @@
 #ifndef TRACKER_HEAP_ACCOUNTS_H
 #define TRACKER_HEAP_ACCOUNTS_H
 
-#include "wire/layout.h"
-
-#include <stdbool.h>
-
-enum {
-    ACCOUNT_NONE,
-    ACCOUNT_SAMPLED, /* only in shadow memory: the record is in a hash table (block_table.h) */
-    ACCOUNT_PAUSED,  /* recorded, so that its free is known, and counted in no gauge */
-};
+#include "wire/shadow.h"
 
 /* When the table is full, a loss is counted and the key is made coarser: without its stack, then the tag alone, then no
  * tag. An estimate or a mapping gets ACCOUNT_NONE instead. */

@@ -137,6 +137,11 @@ bool allocator_is_hooked_elsewhere(void)
     return !has_hooks() && strncmp(module_around(dlsym(RTLD_DEFAULT, "llm_init")).file, "libllm.so", 9) == 0;
 }
 
+bool allocator_is_hooked(void)
+{
+    return has_hooks() && !allocator.bypassed;
+}
+
 const char *allocator_name(void)
 {
     return allocator.name;

@@ -37,6 +37,9 @@ void allocator_note_caller(uintptr_t return_address);
 /* Whether this is libllm-nohooks, and libllm comes before it and so takes the program's calls. It asks the loader. */
 bool allocator_is_hooked_elsewhere(void);
 
+/* Whether the program's calls of malloc reach the hooks. */
+bool allocator_is_hooked(void);
+
 const char *allocator_name(void);
 
 /* Whether even its smallest blocks start 32 bytes apart. */

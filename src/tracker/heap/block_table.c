@@ -12,7 +12,7 @@ static struct locked_map *map_for(struct block_table *table, uint64_t *address)
 {
     if (block_table_shadows(table, *address))
         *address %= UINT64_C(1) << SHADOW_ADDRESS_BITS;
-    return &table->tables[hash_word(*address) / (UINT32_MAX / BLOCK_TABLE_MAPS + 1)];
+    return &table->tables[hash_word(*address) / (UINT32_MAX / WIRE_HASH_TABLES + 1)];
 }
 
 bool block_table_take_stale(struct block_table *table, uint64_t address, uint64_t size, struct block *stale)
@@ -74,12 +74,12 @@ void block_table_visit(const struct block_table *table, block_visitor *visit, vo
 
 void block_table_visit_locked(const struct block_table *table, block_visitor *visit, void *context)
 {
-    for (size_t i = 0; i < BLOCK_TABLE_MAPS; i++)
+    for (size_t i = 0; i < WIRE_HASH_TABLES; i++)
         locked_map_visit(&table->tables[i], visit, context);
 }
 
 void block_table_after_fork(struct block_table *table)
 {
-    for (size_t i = 0; i < BLOCK_TABLE_MAPS; i++)
+    for (size_t i = 0; i < WIRE_HASH_TABLES; i++)
         lock_after_fork(&table->tables[i].lock);
 }

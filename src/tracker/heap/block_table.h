@@ -7,12 +7,10 @@
 #include "tracker/heap/accounts.h"
 #include "tracker/heap/locked_map.h"
 
-enum { BLOCK_TABLE_MAPS = 8 };
-
 struct block_table {
     struct shadow shadow;
     bool opaque; /* its keys are handles, not addresses */
-    struct locked_map tables[BLOCK_TABLE_MAPS];
+    struct locked_map tables[WIRE_HASH_TABLES];
 };
 
 static inline bool block_table_shadows(const struct block_table *table, uint64_t address)

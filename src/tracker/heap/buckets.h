@@ -4,35 +4,13 @@
 #define TRACKER_HEAP_BUCKETS_H
 
 #include "tracker/os/os.h"
+#include "wire/shadow.h"
 
 #include <stdatomic.h>
 
-enum {
-    RECORD_SIZE_BITS = 10,
-    BUCKET_NONE = 0,
-    BUCKET_WIDE = UINT16_MAX, /* no id was left: the whole record is in LEVEL_WIDE */
-};
-
-static inline uint32_t record_make(uint32_t account, uint64_t size)
-{
-    return account << RECORD_SIZE_BITS | (uint32_t)size;
-}
-
-static inline uint32_t record_account(uint32_t record)
-{
-    return record >> RECORD_SIZE_BITS;
-}
-
-static inline uint32_t record_size(uint32_t record)
-{
-    return record & ((1U << RECORD_SIZE_BITS) - 1);
-}
-
 /* What each bucket stands for, unpacked for the fast path. The account is 0 for BUCKET_NONE and BUCKET_WIDE, so that
  * one test rules out both. */
-INTERNAL struct bucket {
-    uint32_t account, size;
-} bucket_table[UINT16_MAX + 1];
+INTERNAL struct bucket bucket_table[UINT16_MAX + 1];
 
 static inline uint32_t buckets_record(uint16_t bucket)
 {

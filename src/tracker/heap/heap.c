@@ -13,6 +13,16 @@
 
 SPARSE struct block_table heap_blocks;
 
+struct wire_block_map heap_describe_map(void)
+{
+    return (struct wire_block_map){.branches = (uintptr_t)heap_blocks.shadow.branches,
+                                   .buckets = (uintptr_t)bucket_table,
+                                   .hash_tables = (uintptr_t)&heap_blocks.tables[0].table,
+                                   .hash_table_stride = sizeof *heap_blocks.tables,
+                                   .busy = (intptr_t)((uintptr_t)&self.busy - (uintptr_t)__builtin_thread_pointer()),
+                                   .is_spaced = heap_is_glibcs()};
+}
+
 /* The tracker has no thread or timer, so this is done whenever a thread's counters run out of room. */
 static void run_periodic_work(struct thread *thread)
 {

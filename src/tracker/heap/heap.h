@@ -17,6 +17,9 @@ static inline bool heap_is_glibcs(void)
     return heap_blocks.shadow.spaced;
 }
 
+/* For a new segment of a process with hooks. */
+struct wire_block_map heap_describe_map(void);
+
 /* Each counts a block for the calling thread. */
 void heap_count_allocation(struct block block);
 void heap_count_free(struct block block);

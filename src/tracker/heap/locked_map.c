@@ -12,6 +12,8 @@ struct handle {
     };
 };
 
+static_assert(sizeof(struct handle) == sizeof(struct hashed_block), "a scan reads these");
+
 struct locked_map_table {
     size_t mask;
     struct handle slots[];

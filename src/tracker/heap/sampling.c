@@ -8,8 +8,7 @@ enum {
     MIN_WINDOW_BITS = 12,
     MAX_WINDOW_BITS = 36,
     HEAP_SHARE_BITS = 11, /* memory: a window is about 1/2048 of the heap or more, so a few thousand samples are live */
-    WINDOW_FIELD_BITS = 6,
-    LEAST_SHARE = 32, /* of the time, which a thread has however busy the others are */
+    LEAST_SHARE = 32,     /* of the time, which a thread has however busy the others are */
 };
 
 /* Time: each sample is charged this much, and the window doubles whenever the thread falls too far behind. With its
@@ -116,12 +115,7 @@ uint32_t sampling_pick(struct sampling *sampling, uint64_t size)
 
 uint32_t sample_make(uint32_t account, uint32_t window_bits)
 {
-    return account << WINDOW_FIELD_BITS | window_bits;
-}
-
-uint32_t sample_account(uint32_t sample)
-{
-    return sample >> WINDOW_FIELD_BITS;
+    return account << SAMPLE_WINDOW_BITS | window_bits;
 }
 
 void sample_count(uint32_t sample, uint64_t size, bool live)
@@ -129,7 +123,7 @@ void sample_count(uint32_t sample, uint64_t size, bool live)
     const uint32_t id = sample_account(sample);
     if (id == 0)
         return;
-    const uint64_t window = UINT64_C(1) << sample % (1U << WINDOW_FIELD_BITS), bytes = size > window ? size : window;
+    const uint64_t window = UINT64_C(1) << sample % (1U << SAMPLE_WINDOW_BITS), bytes = size > window ? size : window;
     const int64_t sign = live ? 1 : -1, blocks = (int64_t)((bytes + size / 2) / size);
     const struct wire_change gain = {.bytes = (int64_t)bytes, .allocations = blocks};
     gauges_add_to_account(id, live ? gain : (struct wire_change){.bytes = -gain.bytes, .frees = blocks});

@@ -9,6 +9,7 @@
 #ifndef TRACKER_HEAP_SAMPLING_H
 #define TRACKER_HEAP_SAMPLING_H
 
+#include "wire/shadow.h"
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -73,7 +74,6 @@ void sampling_review(struct sampling *sampling);
 
 /* A block's `sample`: its estimate account and that logarithm. */
 uint32_t sample_make(uint32_t account, uint32_t window_bits);
-uint32_t sample_account(uint32_t sample);
 
 /* One that stands for no bytes, in no account. */
 enum { SAMPLE_OF_NOTHING = 1 };

@@ -77,7 +77,7 @@ uint64_t shadow_read_huge_size(const struct shadow *shadow, uint64_t address)
 {
     const uint64_t *low = find_cell(shadow, LEVEL_LARGE, address + SHADOW_LARGE);
     const uint64_t *high = find_cell(shadow, LEVEL_LARGE, address + SHADOW_LARGE + SHADOW_LARGE);
-    return (high ? *high : 0) | (low ? *low >> 32 : 0);
+    return shadow_huge_size(low ? *low : 0, high ? *high : 0);
 }
 
 /* A cell of LEVEL_LARGE may belong to a neighbour of this small block, and is then left alone. */

@@ -13,50 +13,10 @@
 #define TRACKER_HEAP_SHADOW_H
 
 #include "tracker/heap/buckets.h"
-#include "wire/layout.h"
 
 #include <stdatomic.h>
 
-struct block {
-    uint32_t account;
-    uint32_t sample; /* see sampling.h; shadow memory does not keep it */
-    uint64_t size;
-};
-
 typedef void block_visitor(struct block block, void *context);
-
-static inline struct block shadow_block_of(uint32_t record)
-{
-    return (struct block){.account = record_account(record), .size = record_size(record)};
-}
-
-enum shadow_level {
-    LEVEL_BUCKETS, /* blocks under SHADOW_LARGE bytes: a bucket for each 32 */
-    LEVEL_WIDE,    /* the record, where that bucket is BUCKET_WIDE */
-    LEVEL_LARGE,   /* 8 bytes for each 1,024; with buckets, whole pages would be almost empty */
-    LEVEL_COUNT,
-};
-
-enum {
-    SHADOW_ALIGNMENT_BITS = 3,
-    SHADOW_GRANULE_BITS = 5,
-    SHADOW_SUBSLOTS = 1 << (SHADOW_GRANULE_BITS - SHADOW_ALIGNMENT_BITS),
-    SHADOW_LARGE = 1 << RECORD_SIZE_BITS,
-    SHADOW_LEAF_BITS = 24, /* a leaf shadows 16 MiB, so little address space is reserved */
-    SHADOW_SUBSLOT_CELLS = 1 << (SHADOW_LEAF_BITS - SHADOW_GRANULE_BITS),
-    SHADOW_FANOUT_BITS = 12,
-    SHADOW_FANOUT = 1 << SHADOW_FANOUT_BITS,
-    SHADOW_ADDRESS_BITS = SHADOW_LEAF_BITS + 2 * SHADOW_FANOUT_BITS,
-};
-
-/* A leaf is never unmapped, since any thread may be reading it. One that is found to be empty is only unlinked. */
-struct shadow_leaf {
-    void *_Atomic cells, *_Atomic mapping;
-};
-
-struct shadow_branch {
-    struct shadow_leaf leaves[SHADOW_FANOUT][LEVEL_COUNT];
-};
 
 /* Zeroed, it is empty. */
 struct shadow {
@@ -76,11 +36,6 @@ static inline struct shadow_leaf *shadow_leaves(const struct shadow *shadow, uin
     struct shadow_branch *branch = atomic_load_explicit(
         &shadow->branches[(address >> (SHADOW_LEAF_BITS + SHADOW_FANOUT_BITS)) % SHADOW_FANOUT], memory_order_acquire);
     return LIKELY(branch) ? branch->leaves[(address >> SHADOW_LEAF_BITS) % SHADOW_FANOUT] : NULL;
-}
-
-static inline size_t shadow_cell_size(enum shadow_level level)
-{
-    return level == LEVEL_BUCKETS ? sizeof(uint16_t) : level == LEVEL_WIDE ? sizeof(uint32_t) : sizeof(uint64_t);
 }
 
 size_t shadow_leaf_size(const struct shadow *shadow, enum shadow_level level);
@@ -146,39 +101,6 @@ ALWAYS_INLINE bool shadow_try_to_fill(uint16_t *cell, uint16_t bucket)
     atomic_signal_fence(memory_order_seq_cst);
     *cell = (uint16_t) - *cell;
     return false;
-}
-
-/* A large cell holds the account, the block's place in its granule, and its size. The place tells the block from a
- * neighbour that was never recorded. A size that does not fit is 0 here and stands, in halves, in the next two cells,
- * above the account bits: those cells lie inside the block, and with no account they are nobody's record. */
-enum {
-    LARGE_PLACE_SHIFT = WIRE_ACCOUNT_BITS,
-    LARGE_SIZE_SHIFT = LARGE_PLACE_SHIFT + RECORD_SIZE_BITS - SHADOW_ALIGNMENT_BITS,
-};
-
-static inline uint64_t shadow_large_place(uint64_t address)
-{
-    return address % SHADOW_LARGE >> SHADOW_ALIGNMENT_BITS << LARGE_PLACE_SHIFT;
-}
-
-static inline bool shadow_large_holds(uint64_t size)
-{
-    return size >> (64 - LARGE_SIZE_SHIFT) == 0;
-}
-
-static inline uint64_t shadow_large_make(uint64_t address, struct block block)
-{
-    return block.size << LARGE_SIZE_SHIFT | shadow_large_place(address) | block.account;
-}
-
-static inline struct block shadow_large_read(uint64_t cell)
-{
-    return (struct block){.account = cell % (1U << WIRE_ACCOUNT_BITS), .size = cell >> LARGE_SIZE_SHIFT};
-}
-
-static inline bool shadow_large_is_at(uint64_t cell, uint64_t address)
-{
-    return (cell & shadow_large_place(SHADOW_LARGE - 1)) == shadow_large_place(address);
 }
 
 /* In this order, since another thread may fork in between, and the child counts every cell that has a bucket. */

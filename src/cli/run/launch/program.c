@@ -132,6 +132,8 @@ void program_reap(struct program *program, const struct descendants *descendants
     pid_t ended = 0;
     struct rusage usage;
     while ((ended = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+        if (WIFSTOPPED(status)) /* by a scan */
+            continue;
         const struct process *process = descendants_find(descendants, ended);
         if (ended == program->witness.pid)
             group_signal_stop(&program->witness, true);

@@ -1,0 +1,187 @@
+#include "inject/freeze.h"
+
+#include "base/clock.h"
+#include "base/xalloc.h"
+#include "inject/ptrace/call.h"
+#include "inject/ptrace/stub.h"
+#include "inject/ptrace/threads.h"
+#include "proc/mem_available.h"
+#include "snapshot/snapshot.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define COPY_PATIENCE (20 * SECOND)
+#define END_PATIENCE (2 * SECOND)
+
+enum { COPY_STACK = 1024, WATCHDOG_SECONDS = 40, WATCH_MILLISECONDS = 20 };
+
+struct freeze {
+    const struct freeze_request *request;
+    struct image image;
+    struct traced_threads threads;
+    struct tracee copy, forker; /* the second is the thread that makes the first, and reaps it */
+    char *saved;
+    size_t saved_size;
+};
+
+static void save_uninherited(struct freeze *freeze)
+{
+    const struct smaps *smaps = &freeze->image.smaps;
+    for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++)
+        freeze->saved_size += freeze_must_save(vma) ? vma->end - vma->start : 0;
+    char *next = freeze->saved = xalloc(freeze->saved_size + 1, 1);
+    for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++) {
+        if (freeze_must_save(vma)) {
+            remote_read(freeze->image.pid, vma->start, next, vma->end - vma->start);
+            next += vma->end - vma->start;
+        }
+    }
+}
+
+/* From the first stop of a new thread or process to the end of its first system call, or to the child of that. */
+static bool run_first_call(struct tracee *tracee, int64_t deadline)
+{
+    bool stopped = tracee_await(tracee, deadline);
+    for (int stops = 0; stopped && stops < 2; stops += tracee->stop == STOP_SYSTEM_CALL || tracee->stop == STOP_CLONE)
+        stopped = tracee_step(tracee, deadline);
+    return stopped;
+}
+
+/* Returns NULL, or why there is no copy. */
+static const char *make_copy(struct freeze *freeze, struct tracee *borrowed)
+{
+    const int64_t deadline = clock_now() + COPY_PATIENCE;
+    const char *obstacle = call_obstacle(borrowed);
+    if (obstacle)
+        return obstacle;
+    struct call call = {.routine = stub_copy, .stack = call_free_stack(borrowed)};
+    tracee_follow_clones(borrowed);
+    if (call_make(borrowed, &call, deadline) != CALL_DONE)
+        return "it was busy with a signal";
+    freeze->forker = call.child;
+    if (run_first_call(&freeze->forker, deadline) && freeze->forker.stop == STOP_CLONE)
+        freeze->copy = tracee_new_child(&freeze->forker);
+    tracee_release(&freeze->forker);
+    return freeze->copy.state == TRACEE_RUNNING ? NULL : "the kernel refused it a child";
+}
+
+static const char *copy_through_any_thread(struct freeze *freeze)
+{
+    const char *why = freeze->threads.items[0].stop == STOP_JOB_CONTROL ? call_obstacle(freeze->threads.items)
+                                                                        : "none of its threads could be borrowed";
+    for (size_t i = 0; i < freeze->threads.count; i++) {
+        struct tracee *tracee = &freeze->threads.items[i];
+        if (!call_is_possible(tracee, COPY_STACK))
+            continue;
+        why = procfs_number(procfs_folder_of(tracee->id).path, "status", "Seccomp:") > 0 ? "it has a seccomp filter"
+                                                                                         : make_copy(freeze, tracee);
+        if (tracee->stop != STOP_SIGNAL)
+            break;
+    }
+    return why;
+}
+
+/* If memory does run out, the kernel should kill the copy and not the program. */
+static void park_copy(struct tracee *copy)
+{
+    if (run_first_call(copy, clock_now() + COPY_PATIENCE))
+        tracee_end_with_tracer(copy);
+    char *path = xformat("/proc/%d/oom_score_adj", copy->id);
+    const int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        dprintf(fd, "1000");
+        close(fd);
+    }
+    free(path);
+}
+
+static void name_threads(struct image *image)
+{
+    struct procfs_stat stat;
+    for (size_t i = 0; i < image->thread_count; i++)
+        if (procfs_read_stat(procfs_folder_of(image->threads[i].id).path, &stat))
+            memcpy(image->threads[i].name, stat.name, sizeof stat.name);
+}
+
+static struct freeze_report take(struct freeze *freeze)
+{
+    struct freeze_report report = {.why_no_copy = freeze->request->why_no_copy};
+    report.is_frozen = threads_stop(&freeze->threads, &freeze->image, &freeze->request->rules, &report.error);
+    if (!report.is_frozen)
+        return report;
+    report.moment = clock_wall();
+    if (!report.why_no_copy)
+        report.why_no_copy = copy_through_any_thread(freeze);
+    if (!report.why_no_copy) {
+        save_uninherited(freeze);
+        threads_release(&freeze->threads);
+        park_copy(&freeze->copy);
+        report.copy = freeze->copy.id;
+    }
+    name_threads(&freeze->image);
+    report.thread_count = freeze->image.thread_count;
+    return report;
+}
+
+static const char *why_give_up(const struct freeze *freeze)
+{
+    const bool has_copy = freeze->copy.id != 0;
+    struct procfs_stat stat;
+    if (!procfs_read_stat(procfs_folder_of(has_copy ? freeze->copy.id : freeze->image.pid).path, &stat) || stat.ending)
+        return "the process ended, or started another program";
+    if (!has_copy)
+        return procfs_read_stat(procfs_folder_of(freeze->request->reader).path, &stat) && stat.stopped
+                   ? "llmtop was suspended while the process stood still"
+                   : NULL;
+    const int64_t left = mem_available_read("/proc", freeze->image.proc.path).available;
+    return left != UNAVAILABLE && left < freeze->request->reserve ? "memory ran short" : NULL;
+}
+
+static const char *watch_until_dismissed(const struct freeze *freeze, int channel)
+{
+    const char *why = NULL;
+    bool dismissed = false;
+    while (!why && !dismissed) {
+        tracer_set_watchdog(WATCHDOG_SECONDS);
+        dismissed = poll(&(struct pollfd){.fd = channel, .events = POLLIN}, 1, WATCH_MILLISECONDS) > 0;
+        why = why_give_up(freeze);
+    }
+    return why;
+}
+
+/* So that the process has its old number of threads by the time that llmtop reports. */
+static void end_copy(struct freeze *freeze)
+{
+    tracee_release(&freeze->copy);
+    const int64_t deadline = clock_now() + END_PATIENCE;
+    while (freeze->copy.state == TRACEE_FREE && freeze->forker.id != 0 && clock_now() < deadline &&
+           access(procfs_folder_of(freeze->forker.id).path, F_OK) == 0)
+        clock_sleep(MILLISECOND / 2);
+}
+
+void freeze_work(int channel, const void *context)
+{
+    const struct freeze_request *request = context;
+    struct traced_process process = {.pid = request->running.pid, .smaps = &request->running.smaps};
+    struct freeze freeze = {.request = request, .image = request->running, .threads = {.process = &process}};
+    tracer_set_watchdog(WATCHDOG_SECONDS);
+    const struct freeze_report report = take(&freeze);
+
+    struct freeze_end end = {0};
+    if (tracer_send(channel, &report, sizeof report) && report.is_frozen &&
+        tracer_send(channel, freeze.image.threads, report.thread_count * sizeof *freeze.image.threads) &&
+        tracer_send(channel, freeze.saved, freeze.saved_size))
+        end.why_early = watch_until_dismissed(&freeze, channel);
+    threads_release(&freeze.threads);
+    end_copy(&freeze);
+    end.pause = freeze.threads.longest_pause;
+    tracer_send(channel, &end, sizeof end);
+    free(freeze.saved);
+    free(freeze.image.threads);
+    free(freeze.threads.items);
+}

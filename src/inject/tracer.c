@@ -1,0 +1,182 @@
+#include "inject/tracer.h"
+
+#include "inject/remote.h"
+#include "proc/procfs.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool is_own_process;
+
+/* The kernel checks this as it does ptrace, before it looks at the address. */
+static bool may_trace(int32_t pid)
+{
+    char byte;
+    return remote_read(pid, 0, &byte, 1) == 1 || errno == EFAULT;
+}
+
+static bool explain_refusal(int32_t pid, struct error *error)
+{
+    struct stat owner;
+    const int64_t yama = procfs_number("/proc/sys/kernel/yama", "ptrace_scope", "");
+    const bool is_ours = stat(procfs_folder_of(pid).path, &owner) == 0 && owner.st_uid == geteuid();
+    if (yama == 3)
+        return error_set(error, "kernel.yama.ptrace_scope is 3, so nobody may trace a process until the next boot");
+    if (geteuid() == 0)
+        return error_set(error, "no permission to trace process %d; in a container, add the capability SYS_PTRACE",
+                         pid);
+    if (is_ours && yama > 0)
+        return error_set(error,
+                         "no permission to trace process %d, since kernel.yama.ptrace_scope is %d; use sudo, or set "
+                         "that to 0",
+                         pid, (int)yama);
+    return error_set(error, "no permission to trace process %d: it is another user's, or forbids tracing; use sudo",
+                     pid);
+}
+
+bool tracer_check_access(int32_t pid, struct error *error)
+{
+    const struct procfs_folder proc = procfs_folder_of(pid);
+    struct procfs_stat stat;
+    if (!procfs_read_stat(proc.path, &stat))
+        return error_set(error, "there is no process %d", pid);
+    if (stat.kernel_thread)
+        return error_set(error, "process %d is a thread of the kernel", pid);
+    if (stat.ending)
+        return error_set(error, stat.threads > 1 ? "the main thread of process %d has ended" : "process %d has ended",
+                         pid);
+    if (pid == getpid())
+        return error_set(error, "process %d is this llmtop", pid);
+    const int64_t tracer = procfs_number(proc.path, "status", "TracerPid:");
+    if (tracer > 0)
+        return error_set(error, "process %d is being traced by process %d; try again once that has let go", pid,
+                         (int)tracer);
+    return may_trace(pid) || explain_refusal(pid, error);
+}
+
+bool tracer_send(int channel, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t sent = TEMP_FAILURE_RETRY(send(channel, (const char *)bytes + done, size - done, MSG_NOSIGNAL));
+        if (sent <= 0)
+            return false;
+        done += (size_t)sent;
+    }
+    return true;
+}
+
+bool tracer_receive(int channel, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = TEMP_FAILURE_RETRY(recv(channel, (char *)bytes + done, size - done, 0));
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+void tracer_set_watchdog(unsigned seconds)
+{
+    if (is_own_process)
+        alarm(seconds);
+}
+
+static void block_signals(void)
+{
+    sigset_t signals;
+    sigfillset(&signals);
+    if (is_own_process)
+        sigdelset(&signals, SIGALRM);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
+}
+
+/* With a session and a name of its own, it is spared by whatever is aimed at llmtop. It keeps no lock or pipe open. */
+static _Noreturn void work_in_process(const struct tracer *tracer, int32_t pid)
+{
+    is_own_process = true;
+    block_signals();
+    signal(SIGALRM, SIG_DFL);
+    setsid();
+    prctl(PR_SET_NAME, TRACER_NAME);
+    dup2(tracer->far_end, STDIN_FILENO);
+    closefrom(STDOUT_FILENO);
+    const bool allowed = may_trace(pid);
+    if (tracer_send(STDIN_FILENO, &allowed, sizeof allowed) && allowed)
+        tracer->work(STDIN_FILENO, tracer->context);
+    _exit(0);
+}
+
+static void *work_in_thread(void *argument)
+{
+    const struct tracer *tracer = argument;
+    block_signals();
+    tracer->work(tracer->far_end, tracer->context);
+    close(tracer->far_end);
+    return NULL;
+}
+
+static bool open_channel(struct tracer *tracer)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    tracer->channel = ends[0];
+    tracer->far_end = ends[1];
+    return true;
+}
+
+static bool start_process(struct tracer *tracer, int32_t pid)
+{
+    if (!open_channel(tracer))
+        return false;
+    tracer->process = fork();
+    if (tracer->process == 0)
+        work_in_process(tracer, pid);
+    close(tracer->far_end);
+    bool allowed = false;
+    if (!tracer_receive(tracer->channel, &allowed, sizeof allowed) || !allowed)
+        tracer_finish(tracer);
+    return allowed;
+}
+
+static int start_thread(struct tracer *tracer)
+{
+    tracer->process = 0;
+    if (!open_channel(tracer))
+        return errno;
+    const int problem = pthread_create(&tracer->thread, NULL, work_in_thread, tracer);
+    if (problem) {
+        close(tracer->channel);
+        close(tracer->far_end);
+    }
+    return problem;
+}
+
+bool tracer_start(struct tracer *tracer, int32_t pid, tracer_work *work, const void *context, struct error *error)
+{
+    *tracer = (struct tracer){.work = work, .context = context};
+    const int problem = start_process(tracer, pid) ? 0 : start_thread(tracer);
+    return !problem || error_set(error, "cannot start tracing: %s", strerror(problem));
+}
+
+void tracer_dismiss(const struct tracer *tracer)
+{
+    shutdown(tracer->channel, SHUT_WR);
+}
+
+void tracer_finish(struct tracer *tracer)
+{
+    shutdown(tracer->channel, SHUT_RDWR);
+    close(tracer->channel);
+    if (tracer->process == 0)
+        pthread_join(tracer->thread, NULL);
+    else if (tracer->process > 0)
+        TEMP_FAILURE_RETRY(waitpid(tracer->process, NULL, 0));
+}

@@ -1,0 +1,45 @@
+/* Runs work that uses ptrace in a process of its own, which outlives llmtop's death and so always puts the program back
+ * as it was. Where Yama lets only an ancestor trace, it is a thread of llmtop's instead. The work's context is then not
+ * a copy, so the work changes nothing there and answers through the channel. One thread at a time. */
+#ifndef INJECT_TRACER_H
+#define INJECT_TRACER_H
+
+#include "base/error.h"
+
+#include <pthread.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TRACER_NAME "llm-tracer"
+
+typedef void tracer_work(int channel, const void *context);
+
+struct tracer {
+    int channel;
+
+    int32_t process; /* or 0 */
+    pthread_t thread;
+    tracer_work *work;
+    const void *context;
+    int far_end;
+};
+
+/* Fails, with the cause and the remedy, unless this user may trace that process. */
+bool tracer_check_access(int32_t pid, struct error *error);
+
+/* Do not move the tracer until it has finished. */
+bool tracer_start(struct tracer *tracer, int32_t pid, tracer_work *work, const void *context, struct error *error);
+
+/* These fail once the other end is gone. */
+bool tracer_send(int channel, const void *bytes, size_t size);
+bool tracer_receive(int channel, void *bytes, size_t size);
+
+/* For the work: ends its process unless this is called again within that many seconds. 0 is for never. */
+void tracer_set_watchdog(unsigned seconds);
+
+/* Tells the work that llmtop needs it no more: its channel reads as ended. */
+void tracer_dismiss(const struct tracer *tracer);
+
+void tracer_finish(struct tracer *tracer);
+
+#endif

@@ -7,6 +7,7 @@
 #include "proc/mem_available.h"
 #include "snapshot/snapshot.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@ struct saved_mapping {
 };
 
 struct image_state {
-    int32_t read_pid;
+    int memory; /* the `mem` of whichever process is read; -1 until it is frozen */
     struct freeze_request request;
     struct tracer tracer;
     bool is_traced;
@@ -40,7 +41,7 @@ struct image *image_open(int32_t pid, struct error *error)
         return NULL;
     struct image *image = xalloc(1, sizeof *image);
     *image = (struct image){.pid = pid, .proc = procfs_folder_of(pid), .state = xalloc(1, sizeof *image->state)};
-    image->state->read_pid = pid;
+    image->state->memory = -1;
     if (read_mappings(image, error))
         return image;
     image_close(image);
@@ -112,7 +113,6 @@ static bool receive_frozen(struct image *image, const struct freeze_report *repo
         return false;
     if (!report->copy)
         return true;
-    image->state->read_pid = report->copy;
     image->proc = procfs_folder_of(report->copy);
     return receive_saved(image);
 }
@@ -141,7 +141,8 @@ bool image_freeze(struct image *image, const struct image_rules *rules, bool may
     if (!read_mappings(image, error))
         return false;
     list_saved_mappings(image);
-    return true;
+    state->memory = procfs_descriptor(image->proc.path, "mem");
+    return state->memory >= 0 || error_set(error, "cannot read %s/mem: %s", image->proc.path, strerror(errno));
 }
 
 static const struct saved_mapping *saved_at(const struct image *image, uint64_t address)
@@ -157,11 +158,22 @@ bool image_has_saved(const struct image *image, uint64_t address)
     return saved_at(image, address) != NULL;
 }
 
+/* process_vm_readv pins the pages, and a pin makes the kernel copy each page that two processes share. */
+static size_t read_frozen(int memory, uint64_t address, char *buffer, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t got = 1; got > 0 && done<size; done += got> 0 ? (size_t)got : 0)
+        got = pread(memory, buffer + done, size - done, (off_t)(address + done));
+    return done;
+}
+
 size_t image_read(const struct image *image, uint64_t address, void *buffer, size_t size)
 {
     const struct saved_mapping *saved = saved_at(image, address);
+    if (image->state->memory < 0)
+        return remote_read(image->pid, address, buffer, size);
     if (!saved)
-        return remote_read(image->state->read_pid, address, buffer, size);
+        return read_frozen(image->state->memory, address, buffer, size);
     size = size < saved->vma.end - address ? size : (size_t)(saved->vma.end - address);
     memcpy(buffer, saved->bytes + (address - saved->vma.start), size);
     return size;
@@ -191,6 +203,8 @@ int64_t image_close(struct image *image)
     if (state->request.running.smaps.vmas != image->smaps.vmas)
         smaps_free(&state->request.running.smaps);
     smaps_free(&image->smaps);
+    if (state->memory >= 0)
+        close(state->memory);
     free(state->saved);
     free(state);
     free(image->threads);

@@ -39,11 +39,17 @@ static struct {
     struct lock lock;
     struct chunked_array modules, sites;
     struct index index;
-    _Atomic uint32_t last_module, last_site;
+    _Atomic uint32_t last_module, last_site, generated_sites;
     struct known_module *_Atomic program, *_Atomic libc; /* these two are never unloaded */
 } code;
 
-static struct site unknown_site = {.step = (struct step){.base = STEP_UNKNOWN}};
+/* A walk that goes astray ends at an address in no module too, so such sites get only a part of the table. */
+enum { MOST_GENERATED_SITES = 1 << 14 };
+
+/* Module 0, which holds a JIT compiler's code. */
+static struct known_module no_module = {.presence = LOADED};
+
+static struct site unknown_site = {.is_generated = true, .step = (struct step){.base = STEP_UNKNOWN}};
 
 static struct known_module *module_at(uint32_t id)
 {
@@ -192,10 +198,15 @@ static uint32_t find_or_add(uintptr_t address, const struct module *module, stru
     site->id = id;
     site->in_runtime = known->is_runtime;
     site->module = known;
-    site->symbol = !site->in_runtime && file_is_gone(known, module) ? saved_symbols_symbol(module, address) : 0;
+    site->is_generated = known == &no_module;
+    const bool needs_symbol = !site->in_runtime && !site->is_generated && file_is_gone(known, module);
+    site->symbol = needs_symbol ? saved_symbols_symbol(module, address) : 0;
+    site->rules.kind = site->is_generated ? FRAME_GENERATED : FRAME_UNKNOWN;
+    site->step = (struct step){.base = site->is_generated ? STEP_BY_RULES : STEP_UNREAD};
     if (!mirror_site(site))
         return 0;
     code.last_site = id;
+    code.generated_sites += site->is_generated;
     index_add(&code.index, hash_word(address), id);
     return id;
 }
@@ -219,10 +230,11 @@ static struct module module_of_call(uintptr_t return_address)
 static NEVER_INLINE struct site *add(uintptr_t address)
 {
     const struct module module = module_of_call(address);
-    if (module.start == module.end)
+    const bool is_generated = module.start == module.end;
+    if (is_generated && code.generated_sites >= MOST_GENERATED_SITES)
         return &unknown_site;
     lock_take(&code.lock);
-    struct known_module *permanent = permanent_module_of(address);
+    struct known_module *permanent = is_generated ? &no_module : permanent_module_of(address);
     const uint32_t id = find_or_add(address, &module, permanent ? permanent : find_or_add_module(&module));
     lock_drop(&code.lock);
     if (id != 0)

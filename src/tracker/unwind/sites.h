@@ -10,9 +10,10 @@
 
 struct site {
     uintptr_t address;
-    uint32_t id;     /* 0 for code in no module, and when the table is full */
-    uint32_t symbol; /* as in struct wire_site */
-    bool in_runtime; /* libc, the C++ runtime, the allocator or libllm: it allocates for its caller */
+    uint32_t id;       /* 0 when the table is full */
+    uint32_t symbol;   /* as in struct wire_site */
+    bool in_runtime;   /* libc, the C++ runtime, the allocator or libllm: it allocates for its caller */
+    bool is_generated; /* it lies in no module, or the table is full */
     struct known_module *module;
     _Atomic struct step step;
     struct site *_Atomic first_caller;

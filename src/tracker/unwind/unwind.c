@@ -26,7 +26,7 @@ const struct site *unwind_to_program(const struct call_frame *caller, struct unw
         site = sites_find_caller(site, frame.address);
     }
     /* Only a walk that has arrived in a module shows that its steps are sound. */
-    for (size_t i = 0; unwinder && site->id != 0 && i < count; i++)
+    for (size_t i = 0; unwinder && !site->is_generated && i < count; i++)
         unwinder->skip_frames[unwind_skip_frame_index(skip_frames[i].address)] = skip_frames[i];
     return site;
 }

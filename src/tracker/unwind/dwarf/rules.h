@@ -39,6 +39,7 @@ enum frame_kind {
     FRAME_LAST,   /* the start of the thread */
     FRAME_SIGNAL, /* a handler returns here, and the kernel's frame holds every register */
     FRAME_PLAIN,
+    FRAME_GENERATED, /* a JIT compiler's code, which may or may not keep a frame pointer */
 };
 
 struct frame_rules {

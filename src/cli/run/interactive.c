@@ -139,11 +139,22 @@ static bool await_tracker(struct run *run)
     return run->program.running || run->family.count > 0;
 }
 
+/* A program that the tracker cannot enter, such as a static one, can still be measured from outside. */
+static struct source *open_untracked(const struct run *run)
+{
+    struct error ignored;
+    struct source *source =
+        run->preload_check_told && run->program.running ? source_open_pid(run->program.pid, &ignored) : NULL;
+    if (source)
+        source_use_read_options(source, run->family.read_options);
+    return source;
+}
+
 static void show_console(struct run *run, struct launch *launch)
 {
     struct error error;
     const struct member *first = family_first(&run->family);
-    struct source *source = first ? member_open(&run->family, first, &error) : NULL;
+    struct source *source = first ? member_open(&run->family, first, &error) : open_untracked(run);
     if (first && !source)
         deferred_errors_warn(&run->errors, &error);
 

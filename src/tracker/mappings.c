@@ -2,6 +2,7 @@
 
 #include "tracker/heap/account_cache.h"
 #include "tracker/heap/allocator.h"
+#include "tracker/heap/linked_allocator.h"
 #include "tracker/names.h"
 #include "tracker/ranges.h"
 #include "tracker/tracker.h"
@@ -18,13 +19,22 @@ static uint32_t account_for(uint32_t tag, size_t size, const struct call_frame *
     return account;
 }
 
+static bool is_for_linked_allocator(const struct call_frame *caller)
+{
+    if (!linked_allocator_contains(caller->address) || self.busy || !tracker_enter())
+        return false;
+    const bool is_its = linked_allocator_is_calling(caller);
+    tracker_leave();
+    return is_its;
+}
+
 void mappings_add(const void *start, size_t size, bool of_file, const struct call_frame *caller)
 {
     const uint32_t tag = context_get(self.context, CONTEXT_PLATFORM_TAG);
     const enum mapper mapper = allocator_classify_mapper((void *)caller->address, self.busy);
     if (mapper == MAPPER_LIBC) /* readers know a stack by themselves, and a thread unmaps its own past the hooks */
         return;
-    if (mapper == MAPPER_ALLOCATOR) {
+    if (mapper == MAPPER_ALLOCATOR || is_for_linked_allocator(caller)) {
         ranges_add(start, size, WIRE_OWNER_ALLOCATOR, 0);
     } else if (context_get(self.context, CONTEXT_PAUSES) & LLM_KIND_MAPPING) {
         ranges_add(start, size, WIRE_OWNER_PAUSED, 0);

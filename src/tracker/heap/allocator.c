@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "tracker/heap/heap_addresses.h"
+#include "tracker/heap/linked_allocator.h"
 #include "tracker/heap/shadow.h"
 #include "tracker/modules/module.h"
 #include "tracker/os/android.h"
@@ -86,6 +87,8 @@ void allocator_identify(void)
     static const char *const known[] = {"jemalloc", "mimalloc", "tcmalloc", "scudo"};
     allocator.own = module_around(&allocator);
     allocator.bypassed = is_bypassed(&allocator.own);
+    if (allocator.bypassed)
+        linked_allocator_identify();
     const char *libc_name = identify_libc();
     if (has_hooks() && allocator.libc_is_glibc)
         identify_loader();

@@ -25,6 +25,8 @@ AC_ARG_ENABLE([console],
               [AS_HELP_STRING([--disable-console], [build the libraries alone, which need nothing but libc])],
               [], [enable_console=yes])
 
+AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [never download debug files])])
+
 AS_IF([test "$enable_console" != no], [
     dnl The console's libraries. They stay out of LIBS, which libllm links.
     PKG_CHECK_MODULES([NCURSES], [ncursesw], [], [AC_MSG_ERROR([ncursesw is missing (Debian: libncurses-dev)])])
@@ -36,6 +38,12 @@ AS_IF([test "$enable_console" != no], [
 
     PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171 libelf liblzma libzstd], [],
                       [AC_MSG_ERROR([libdw, liblzma or libzstd is missing (Debian: libdw-dev liblzma-dev libzstd-dev)])])
+
+    dnl Only its header is needed, as llmtop loads the library when $DEBUGINFOD_URLS is set.
+    AS_IF([test "$with_debuginfod" != no],
+          [PKG_CHECK_MODULES([DEBUGINFOD], [libdebuginfod >= 0.188],
+                             [AC_DEFINE([HAVE_DEBUGINFOD], [1], [Define to download debug files.])],
+                             [AC_MSG_WARN([no debug files will be downloaded (Debian: libdebuginfod-dev)])])])
 
     AC_CHECK_HEADER([libiberty/demangle.h],
                     [AC_CHECK_LIB([iberty], [cplus_demangle],

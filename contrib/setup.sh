@@ -10,7 +10,7 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
 {
     build_packages=(autoconf automake gcc libc6-dev libtool make pkg-config
         libcsv-dev libdw-dev libiberty-dev libjansson-dev liblzma-dev libncurses-dev libreadline-dev libzstd-dev
-        zlib1g-dev)
+        libdebuginfod-dev zlib1g-dev)
     demo_packages=(liblua5.4-dev libsqlite3-dev)
     job_packages=(jq lua5.4 perl python3 sqlite3)
     bench_packages=(clang g++ heaptrack libc6-dbg libjemalloc2 libxml2 postgresql-client redis-tools)
@@ -20,6 +20,7 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
         libnss-wrapper libwrap0 openssh-client iproute2 libbrotli1 heaptrack zstd
         chromium-headless-shell chromium-sandbox cmake mandoc musl-tools ncurses-term procps redis-tools tmux xz-utils)
+    test_packages+=(debuginfod libjemalloc-dev) # the first starts no service
     test_packages+=(libsystemd-shared) # for the tools of the unpacked systemd
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)

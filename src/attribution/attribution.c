@@ -1,5 +1,6 @@
 #include "attribution/attribution.h"
 
+#include "attribution/name_warnings.h"
 #include "attribution/rules_apply.h"
 #include "attribution/true_peaks.h"
 #include "snapshot/gap.h"
@@ -31,6 +32,7 @@ static void attribute(struct attribution *attribution, const struct attribution_
     struct rules *rules = &input->read_options->rules;
     attribution->live_pid = input->from_process && snapshot->state == PROCESS_LIVE ? snapshot->pid : 0;
     struct site_names *names = attribution_names(attribution, input);
+    site_names_take_late_names(names, snapshot->pid);
     peaks_begin(&attribution->peaks, snapshot, input->is_past);
     stack_estimates_divide(&attribution->estimates, snapshot, names);
 
@@ -44,7 +46,7 @@ static void attribute(struct attribution *attribution, const struct attribution_
     if (rules->count > 0)
         rules_apply_to_site_usages(snapshot, &attribution->estimates);
 
-    site_names_warn(names, snapshot);
+    name_warnings_add(names, &attribution->estimates, snapshot);
     if (rules_need_threads(rules) && !snapshot->groups[GROUP_THREADS].on && !input->is_past && !input->threads_pending)
         gap_warn(snapshot, GAP_THREAD_RULES);
 }

@@ -14,6 +14,8 @@ static const char *const suffixes[ROWS_PER_FUNCTION] = {
 
 struct function_row {
     const char *name; /* in the snapshot; NULL if the row is not needed */
+    const struct stack_estimate *largest; /* of a nameless function's parts with a stack, or NULL */
+    const char *caller;
     struct estimate_sum sum;
     uint32_t index;     /* in its set */
     size_t empty_usage; /* one more than the index of its latest function usage that holds nothing; or 0 */
@@ -28,7 +30,7 @@ static const char *keep_name(struct snapshot *snapshot, const char *name, const 
 }
 
 static void add_function_usage(struct snapshot *snapshot, const struct stack_estimate *part, const char *module,
-                               const char *function)
+                               const struct function_row *row)
 {
     struct estimate_sum alone = {0};
     estimate_sum_add(&alone, part, part->estimate || part->sample);
@@ -37,7 +39,8 @@ static void add_function_usage(struct snapshot *snapshot, const struct stack_est
                                          .estimate = part->estimate,
                                          .stackless = part->total->stackless,
                                          .module = module,
-                                         .function = function,
+                                         .function = row->name,
+.caller = row->caller,
                                          .stack = part->stack,
                                          .site = part->total->usage->site,
                                          .bytes = part->amount.bytes,
@@ -65,6 +68,7 @@ static void add_empty_usage(struct snapshot *snapshot, const struct stack_estima
                                                                    .estimate = part->estimate,
                                                                    .module = module,
                                                                    .function = row->name,
+.caller = row->caller,
                                                                    .allocated = part->amount.allocated,
                                                                    .allocations = part->amount.allocations,
                                                                    .resident = part->amount.resident});
@@ -84,8 +88,26 @@ static struct function_row *row_of_part(struct function_row *rows, const struct 
     return &rows[(size_t)part->function * ROWS_PER_FUNCTION + kind_of_row(names, part)];
 }
 
+static void find_largest_parts(struct function_row *rows, const struct stack_estimates *estimates,
+                               const struct site_names *names)
+{
+    for (const struct stack_estimate *part = estimates->items; part < estimates->items + estimates->count; part++) {
+        if (part->stack == 0 || !names->functions[part->function].is_nameless)
+            continue;
+        struct function_row *row = row_of_part(rows, names, part);
+        if (!row->largest || part->amount.bytes > row->largest->amount.bytes)
+            row->largest = part;
+    }
+}
+
+static const char *keep_caller(struct snapshot *snapshot, struct site_names *names, const struct function_row *row)
+{
+    const char *caller = row->largest ? site_names_named_caller(names, row->largest->stack) : NULL;
+    return caller ? keep_name(snapshot, caller, "") : NULL;
+}
+
 static void sum_by_function(struct function_row *rows, const struct stack_estimates *estimates,
-                            const struct site_names *names, struct snapshot *snapshot)
+                            struct site_names *names, struct snapshot *snapshot)
 {
     const char **kept_modules = xalloc(names->code->module_count + 1, sizeof *kept_modules);
     for (size_t i = 0; i < estimates->count; i++) {
@@ -93,8 +115,10 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
         const bool holds = part->amount.bytes != 0 || part->amount.blocks > 0;
         const enum row_of kind = kind_of_row(names, part);
         struct function_row *row = row_of_part(rows, names, part);
-        if (!row->name)
+        if (!row->name) {
             row->name = keep_name(snapshot, names->functions[part->function].row, suffixes[kind]);
+            row->caller = keep_caller(snapshot, names, row);
+        }
         if (kind != ROW_OF_MAPPINGS || !parts_is_mapped_file(snapshot, part->row))
             estimate_sum_add(&row->sum, part, part->estimate);
 
@@ -103,7 +127,7 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
             kept_modules[module] = keep_name(snapshot, names->code->modules[module].name, "");
         const bool has_allocated = part->amount.allocations > 0 || part->amount.allocated > 0;
         if (holds || (has_allocated && names->read_options->keeps_idle_stacks))
-            add_function_usage(snapshot, part, kept_modules[module], row->name);
+            add_function_usage(snapshot, part, kept_modules[module], row);
         else if (has_allocated)
             add_empty_usage(snapshot, part, kept_modules[module], row);
     }
@@ -115,6 +139,7 @@ static void add_row(struct snapshot *snapshot, enum group_id group, struct funct
     from->index = (uint32_t)snapshot->groups[group].count;
     struct row *row = snapshot_add_row_as(snapshot, group, from->name, ROW_TAG, BUILTIN_NONE);
     snapshot->groups[group].on = true;
+    row->caller = from->caller;
     row->bytes = from->sum.amount.bytes;
     row->blocks = from->sum.amount.blocks;
     if (group == GROUP_PLATFORM_FUNCTIONS)
@@ -139,13 +164,14 @@ static void drop_stored_set(struct snapshot *snapshot, enum group_id id, bool on
     group->on = on;
 }
 
-void function_sets_build(struct function_sets *sets, struct stack_estimates *estimates, const struct site_names *names,
+void function_sets_build(struct function_sets *sets, struct stack_estimates *estimates, struct site_names *names,
                          struct peaks *peaks, struct snapshot *snapshot)
 {
     const size_t count = names->function_count * ROWS_PER_FUNCTION;
     XRESERVE(sets->rows, sets->capacity, count + 1);
     memset(sets->rows, 0, count * sizeof *sets->rows);
     snapshot->function_usage_count = 0;
+    find_largest_parts(sets->rows, estimates, names);
     sum_by_function(sets->rows, estimates, names, snapshot);
     drop_stored_set(snapshot, GROUP_FUNCTIONS, true, peaks);
     drop_stored_set(snapshot, GROUP_PLATFORM_FUNCTIONS, snapshot->groups[GROUP_PLATFORM_MODULES].on, peaks);

@@ -15,7 +15,7 @@ struct function_sets {
     size_t capacity;
 };
 
-void function_sets_build(struct function_sets *sets, struct stack_estimates *estimates, const struct site_names *names,
+void function_sets_build(struct function_sets *sets, struct stack_estimates *estimates, struct site_names *names,
                          struct peaks *peaks, struct snapshot *snapshot);
 void function_sets_free(struct function_sets *sets);
 

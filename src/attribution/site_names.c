@@ -11,11 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OFFSET_SIGN "+0x"
-#define REMEDY ", so some functions are shown as offsets; give the right file's folder with --symbols DIR"
-#define MORE_MODULES "More modules"
-
-enum { LONGEST_MODULE_NAME = 160, WARNED_MODULES = SNAPSHOT_MAX_WARNINGS / 2 };
+enum { LONGEST_MODULE_NAME = 160 };
 
 static bool matches_function(const char *glob, const struct named_function *function, const char *bare)
 {
@@ -44,8 +40,10 @@ static void classify(const struct site_names *names, struct named_function *func
     char bare[SHORT_NAME_SIZE];
     short_name_bare(bare, function->name);
     /* A module's name says nothing of what an unnamed function in it does. */
-    function->role =
-        wrappers_role_of(names->code->modules[function->module].path, strstr(bare, OFFSET_SIGN) ? "" : bare);
+    const struct code_module *module = &names->code->modules[function->module];
+    const char *symbol = function->is_nameless ? "" : bare;
+    function->heap = runtime_heap_of(module->name, symbol);
+    function->role = wrappers_role_of(module->path, symbol);
     function->role = role_by_user(read_options, function, bare);
 
     function->rule = NO_RULE;
@@ -57,7 +55,11 @@ static void classify(const struct site_names *names, struct named_function *func
 
 static void add_function(struct site_names *names, uint32_t module, const char *name, const char *row)
 {
-    struct named_function function = {.name = xcopy_text(name), .row = xcopy_text(row), .module = module};
+    const bool is_unknown = module == 0 && strcmp(name, names->code->modules[0].name) == 0;
+    struct named_function function = {.name = xcopy_text(name),
+                                      .row = xcopy_text(row),
+                                      .module = module,
+                                      .is_nameless = is_unknown || function_is_nameless(name)};
     classify(names, &function);
     name_map_put(&names->rows, row, names->function_count);
     XRESERVE(names->functions, names->function_capacity, names->function_count + 1);
@@ -83,7 +85,7 @@ static uint32_t intern_function(struct site_names *names, uint32_t module, const
 
 static bool lacks_name(const struct code_site *site)
 {
-    return !site->stored.function || strstr(site->stored.function, OFFSET_SIGN);
+    return function_is_nameless(site->stored.function);
 }
 
 /* Local files may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. */
@@ -128,16 +130,100 @@ static bool find_name(struct site_names *names, const struct code_site *site, ch
     return range.size > 0 || stored;
 }
 
+static bool is_generated(const struct code_site *site)
+{
+    return site->module == 0 && site->offset != 0;
+}
+
+/* By the perf map's entries since that count. Returns whether it has a name for the site. */
+static bool name_generated_site(struct site_names *names, size_t id, uint64_t since)
+{
+    const char *name = perf_map_find(&names->perf_map, site_call_address(&names->code->sites[id]), since);
+    if (name) {
+        names->sites[id].known = true;
+        names->sites[id].function = intern_function(names, 0, name);
+    }
+    return name != NULL;
+}
+
+static void name_site(struct site_names *names, size_t id)
+{
+    const struct code_site *site = &names->code->sites[id];
+    struct named_site *named = &names->sites[id];
+    char name[SHORT_NAME_SIZE];
+    named->stored = site->stored.function;
+    named->line_sought = named->file != NULL;
+    named->known = find_name(names, site, name);
+    named->function = intern_function(names, site->module, name);
+    const struct runtime_heap *heap = names->functions[named->function].heap;
+    if (heap)
+        named->heap_function = intern_function(names, site->module, heap->name);
+    if (is_generated(site) && !names->search_paths.recorded)
+        names->lacks_generated |= !name_generated_site(names, id, 0);
+}
+
 /* In the order of the sites, so that every reader gives a contested name to the same module. */
 static void name_new_sites(struct site_names *names)
 {
-    for (; names->site_count < names->code->site_count; names->site_count++) {
-        const struct code_site *site = &names->code->sites[names->site_count];
-        struct named_site *named = &names->sites[names->site_count];
-        char name[SHORT_NAME_SIZE];
-        named->known = find_name(names, site, name);
-        named->function = intern_function(names, site->module, name);
-    }
+    for (; names->site_count < names->code->site_count; names->site_count++)
+        name_site(names, names->site_count);
+}
+
+static void forget_charged_frames(struct site_names *names)
+{
+    memset(names->charged, 0, names->stack_capacity);
+}
+
+static void take_perf_map(struct site_names *names, int32_t pid)
+{
+    const uint64_t since = names->perf_map.count;
+    perf_map_update(&names->perf_map, pid, names->search_paths.pid != 0, names->code->started);
+    if (names->perf_map.count == since)
+        return;
+    for (size_t id = 0; id < names->site_count; id++)
+        if (is_generated(&names->code->sites[id]) && !names->sites[id].known && name_generated_site(names, id, since))
+            names->has_new_names = true;
+}
+
+static void take_download(struct site_names *names, size_t module)
+{
+    symbols_free(&names->modules[module]);
+    names->modules[module] = (struct symbols){0};
+    for (size_t id = 0; id < names->site_count; id++)
+        if (names->code->sites[id].module == module)
+            name_site(names, id);
+    names->has_new_names = true;
+}
+
+static void take_stored_names(struct site_names *names)
+{
+    names->late_names_seen = names->code->late_names;
+    for (size_t id = 0; id < names->site_count; id++)
+        if (names->sites[id].stored != names->code->sites[id].stored.function)
+            name_site(names, id);
+    names->has_new_names = true;
+}
+
+bool site_names_await_download(const struct site_names *names)
+{
+    for (size_t i = 0; i < names->module_capacity; i++)
+        if (names->modules[i].server.state == DEBUGINFOD_PENDING)
+            return true;
+    return false;
+}
+
+void site_names_take_late_names(struct site_names *names, int32_t pid)
+{
+    if (names->lacks_generated)
+        take_perf_map(names, pid);
+    for (size_t i = 0; i < names->code->module_count; i++)
+        if (symbols_have_answer(&names->modules[i], &names->code->modules[i]))
+            take_download(names, i);
+    if (names->late_names_seen != names->code->late_names)
+        take_stored_names(names);
+    if (names->has_new_names)
+        forget_charged_frames(names);
+    names->has_new_names = false;
 }
 
 void site_names_update(struct site_names *names, const struct stack_table *code, struct read_options *read_options,
@@ -154,7 +240,7 @@ void site_names_update(struct site_names *names, const struct stack_table *code,
     XRESERVE(names->charged, names->stack_capacity, code->stack_count + 1);
     if (names->wrappers_seen != read_options->wrappers_version) {
         names->wrappers_seen = read_options->wrappers_version;
-        memset(names->charged, 0, names->stack_capacity);
+        forget_charged_frames(names);
         for (size_t i = 0; i < names->function_count; i++)
             classify(names, &names->functions[i]);
     }
@@ -176,6 +262,7 @@ void site_names_free(struct site_names *names)
     mem_free(names->functions);
     mem_free(names->charged);
     name_map_free(&names->rows);
+    perf_map_free(&names->perf_map);
     *names = (struct site_names){0};
 }
 
@@ -204,84 +291,66 @@ struct code_name site_names_describe(struct site_names *names, uint32_t site)
                               .line = named->line};
 }
 
+static const struct named_site *site_at(const struct site_names *names, uint32_t stack, size_t frame)
+{
+    return &names->sites[names->code->frames[names->code->stacks[stack].first + frame]];
+}
+
+static const struct named_function *function_at(const struct site_names *names, uint32_t stack, size_t frame)
+{
+    return &names->functions[site_at(names, stack, frame)->function];
+}
+
+/* Generated code without a name says less than the wrapper that it calls, so the search ends before it. */
 size_t site_names_charged_frame(struct site_names *names, uint32_t stack)
 {
     if (names->charged[stack] == 0) {
         const struct code_stack *run = &names->code->stacks[stack];
         enum role roles[WIRE_MAX_STACK_DEPTH];
         size_t depth = 0;
-        for (; depth < run->depth && depth < COUNT_OF(roles); depth++)
-            roles[depth] = names->functions[names->sites[names->code->frames[run->first + depth]].function].role;
+        for (; depth < run->depth && depth < COUNT_OF(roles); depth++) {
+            const struct named_function *function = function_at(names, stack, depth);
+            if (depth > 0 && function->module == 0 && function->is_nameless)
+                break;
+            roles[depth] = function->role;
+        }
         names->charged[stack] = (uint8_t)(wrappers_charged_frame(roles, depth) + 1);
     }
     return names->charged[stack] - 1U;
 }
 
+/* NULL unless the mapping is part of a runtime's heap. */
+static const struct named_site *find_heap_site(const struct site_names *names, uint32_t stack)
+{
+    const size_t depth = names->code->stacks[stack].depth;
+    for (size_t frame = 0; frame < depth && frame < RUNTIME_HEAP_REACH; frame++) {
+        const struct runtime_heap *heap = function_at(names, stack, frame)->heap;
+        if (heap && !heap->only_direct)
+            return site_at(names, stack, frame);
+    }
+    return function_at(names, stack, 0)->heap ? site_at(names, stack, 0) : NULL;
+}
+
+/* The user's word counts for more: a rule for the function, or the heap as a wrapper. */
 uint32_t site_names_charged_function(struct site_names *names, const struct site_usage *usage)
 {
     const struct code_stack *stack = &names->code->stacks[usage->stack];
     if (stack->depth == 0)
         return names->sites[usage->site].function;
-    return names->sites[names->code->frames[stack->first + site_names_charged_frame(names, usage->stack)]].function;
+    const uint32_t function = site_at(names, usage->stack, site_names_charged_frame(names, usage->stack))->function;
+    const bool may_be_heap = usage->kind == USAGE_MAPPING && names->functions[function].rule == NO_RULE;
+    const struct named_site *site = may_be_heap ? find_heap_site(names, usage->stack) : NULL;
+    return site && names->functions[site->heap_function].role == ROLE_PLAIN ? site->heap_function : function;
 }
 
-/* A recording may hold a warning from when it was made. Returns the number of warnings if there is none. */
-static size_t find_warning(const struct snapshot *snapshot, const char *path)
+/* Every stack begins in _start and the runtime, so they say nothing. */
+const char *site_names_named_caller(struct site_names *names, uint32_t stack)
 {
-    const size_t length = strlen(path);
-    for (size_t i = 0; i < snapshot->warning_count; i++)
-        if (strncmp(snapshot->warnings[i], path, length) == 0 && snapshot->warnings[i][length] == ' ' &&
-            strstr(snapshot->warnings[i], REMEDY))
-            return i;
-    return snapshot->warning_count;
-}
-
-static void drop_warning(struct snapshot *snapshot, size_t index)
-{
-    if (index < snapshot->warning_count)
-        memmove(&snapshot->warnings[index], &snapshot->warnings[index + 1],
-                (--snapshot->warning_count - index) * sizeof *snapshot->warnings);
-}
-
-/* A recording is expected to travel without its files, until the user says where they are. */
-static bool deserves_warning(const struct site_names *names, const struct symbols *symbols)
-{
-    if (symbols->found == SEARCH_MISSING)
-        return symbols->has_unnamed_function &&
-               (!names->search_paths.recorded || names->read_options->dirs.folder_count > 0);
-    return symbols->has_unnamed_function && symbols->found == SEARCH_OTHER_BUILD;
-}
-
-static void list_module(char *list, size_t size, const char *name, size_t position)
-{
-    const size_t used = strlen(list);
-    const bool fits = used + strlen(name) + sizeof ", , ..." <= size;
-    if (!strstr(list, "..."))
-        snprintf(list + used, size - used, "%s%s", position > 0 ? ", " : "", fits ? name : "...");
-}
-
-/* Half of the snapshot's room is left for other warnings, so the remaining modules share one warning. */
-void site_names_warn(const struct site_names *names, struct snapshot *snapshot)
-{
-    char others[256] = "";
-    size_t other_count = 0;
-    for (size_t i = 0; i < names->code->module_count; i++) {
-        const struct code_module *module = &names->code->modules[i];
-        const struct symbols *symbols = &names->modules[i];
-        const size_t earlier = find_warning(snapshot, module->path);
-        if (symbols->found == SEARCH_FOUND)
-            drop_warning(snapshot, earlier);
-        if (!deserves_warning(names, symbols) || *module->path != '/' || earlier < snapshot->warning_count)
-            continue;
-        if (snapshot->warning_count < WARNED_MODULES)
-            snapshot_warn(snapshot, "%s %s" REMEDY, module->path,
-                          symbols->found == SEARCH_MISSING ? "cannot be found"
-                                                           : "is not the build that the process loaded");
-        else
-            list_module(others, sizeof others, module->name, other_count++);
+    const size_t depth = names->code->stacks[stack].depth;
+    for (size_t frame = depth > 0 ? site_names_charged_frame(names, stack) + 1 : 0; frame < depth; frame++) {
+        const struct named_function *function = function_at(names, stack, frame);
+        if (!function->is_nameless && function->role < ROLE_ALLOCATOR && strcmp(function->name, "_start") != 0)
+            return function->row;
     }
-    if (other_count == 0)
-        return;
-    drop_warning(snapshot, find_warning(snapshot, MORE_MODULES));
-    snapshot_warn(snapshot, MORE_MODULES " lack their files, %zu in all (%s)" REMEDY, other_count, others);
+    return NULL;
 }

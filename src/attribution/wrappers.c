@@ -33,6 +33,8 @@ static const char *const allocators[] = {
     "sqlite3DbStrNDup", "pcache1Alloc*", /* SQLite */
     "Perl_savepv*", "Perl_sv_grow*",     /* Perl */
     "g_slice_*", "CRYPTO_*alloc*",       /* GLib, OpenSSL */
+    "AllocateHeap", "ReallocateHeap", "Arena::grow", "resource_allocate_bytes", /* HotSpot */
+    "os::*commit_memory*", "os::*reserve_memory*",
     "FMemory::*", "Hunk_*Alloc*",        /* Unreal, Quake */
     NULL};
 

@@ -1,8 +1,10 @@
 #include "base/xalloc.h"
 #include "cli/message.h"
 #include "cli/overwrite.h"
+#include "cli/progress.h"
 #include "cli/run/launch/program.h"
 #include "cli/subcommand.h"
+#include "symbols/debuginfod.h"
 #include "target/target.h"
 
 #include <errno.h>
@@ -176,6 +178,7 @@ int main(int argc, char **argv)
         return STATUS_BAD_INPUT;
     }
     json_set_alloc_funcs(allocate_for_jansson, free);
+    debuginfod_set_waiter(progress_show_download);
     const int status = dispatch(argc, argv);
     const int code = fflush(stdout) == 0 ? 0 : errno;
     if (status != STATUS_DONE || !ferror(stdout))

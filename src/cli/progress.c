@@ -72,3 +72,11 @@ void progress_end(void)
     due = 0;
     cleanup_remove(&wiping);
 }
+
+void progress_show_download(const char *module_path, double fraction)
+{
+    if (module_path)
+        progress_show("Downloading the symbols of", module_path, fraction);
+    else
+        progress_end();
+}

@@ -6,6 +6,9 @@
 /* As in progress_show("Reading", path, source_progress(source)). Cheap enough to call for every snapshot. */
 void progress_show(const char *verb, const char *path, double fraction);
 
+/* A debuginfod_waiter. */
+void progress_show_download(const char *module_path, double fraction);
+
 /* Wipes the line. Call it before any other output; message() does. */
 void progress_end(void);
 

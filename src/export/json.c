@@ -54,6 +54,8 @@ static void put_group(json_t *parent, const struct snapshot *snapshot, enum grou
             json_put(object, "peak_bound", json_integer(row->peak_bound));
         if (row->summary)
             json_put(object, "summary", json_text(row->summary));
+        if (row->caller)
+            json_put(object, "caller", json_text(row->caller));
         if (row->estimate)
             json_put(object, "estimate", json_true());
         put_if_available(object, "error", row->error);

@@ -121,6 +121,7 @@ static void add_usage(struct code_row_builder *builder, const struct function_us
         place->library_row = add_to_child(builder, tag_row, name, &exact);
         code_row_join(name, tag, usage->module, usage->function);
         place->function_row = add_to_child(builder, place->library_row, name, usage);
+        builder->snapshot->groups[builder->group].rows[place->function_row].caller = usage->caller;
     }
 }
 

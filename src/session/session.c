@@ -200,6 +200,8 @@ void session_refresh(struct session *session, int64_t now)
         refresh_present(session, now);
     else if (session->unnamed)
         name_replay(session, now);
+    else if (source_has_downloads(session->source))
+        session_rename(session, now, &session->problem);
     else if (!session->in_past && source_follows_logs(session->source))
         follow_logs(session, now);
 }
@@ -222,7 +224,10 @@ const struct job *session_job(const struct session *session, const char **activi
         job = source_loading_job(session->source, kind);
         *activity = activities[kind];
     }
-    return job;
+    if (job)
+        return job;
+    *activity = "Downloading symbols";
+    return debuginfod_job();
 }
 
 bool session_is_paused(const struct session *session)

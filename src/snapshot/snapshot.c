@@ -118,6 +118,7 @@ static void copy_group(struct snapshot *to, enum group_id id, const struct group
     for (struct row *row = group->rows; row < group->rows + group->count; row++) {
         row->name = keep(to, row->name);
         row->summary = keep(to, row->summary);
+        row->caller = keep(to, row->caller);
     }
 }
 
@@ -149,6 +150,7 @@ static void copy_usages(struct snapshot *to, const struct snapshot *from)
         struct function_usage usage = from->function_usages[i];
         usage.module = keep_once(to, copies, usage.module);
         usage.function = keep_once(to, copies, usage.function);
+        usage.caller = keep_once(to, copies, usage.caller);
         snapshot_add_function_usage(to, &usage);
     }
 }

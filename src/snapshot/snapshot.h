@@ -47,6 +47,7 @@ struct omissions {
 struct row {
     const char *name;    /* the whole path, unique in its group */
     const char *summary; /* of a heap tag in the Default group; else NULL */
+    const char *caller;  /* of a function without a name: the nearest that has one, on its largest stack; or NULL */
     int64_t bytes;       /* like the next three, with the children's */
     int64_t peak, blocks;
     int64_t reserved;    /* address space, for mappings */
@@ -105,6 +106,7 @@ struct function_usage {
     bool estimate;
     bool stackless;                /* stacks are or were recorded for this tag, and these blocks have none */
     const char *module, *function; /* as in their sets */
+    const char *caller;            /* as in the function's row */
     uint32_t stack;                /* for source_stack; 0 if only the function is known */
     uint32_t site;                 /* that called the allocator; 0 if it is not known, or there are several */
     int64_t bytes, blocks, reserved;

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct code_module {
     const char *path;     /* safe text */
@@ -21,8 +22,16 @@ struct code_name {
     uint32_t line;
 };
 
+/* A function without a symbol goes by its module, this sign and its offset. */
+#define OFFSET_SIGN "+0x"
+
+static inline bool function_is_nameless(const char *function)
+{
+    return !function || strstr(function, OFFSET_SIGN);
+}
+
 struct code_site {
-    uint32_t module;
+    uint32_t module;         /* 0 for generated code, whose offset is its address */
     uint64_t offset;         /* of a return address, as the module's ELF file counts */
     struct code_name stored; /* from a recording; a segment has only a raw symbol, and only if the file was gone */
 };
@@ -39,6 +48,7 @@ struct stack_table {
     struct code_stack *stacks;
     uint32_t *frames; /* sites */
     size_t module_count, site_count, stack_count, frame_count;
+    size_t late_names; /* how often a recording has given an earlier site a new `stored` */
 };
 
 #endif

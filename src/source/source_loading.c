@@ -1,6 +1,6 @@
 #include "source/source_loading.h"
 
-#include "attribution/read_options.h"
+#include "attribution/attribution.h"
 #include "base/xalloc.h"
 #include "source/source_ops.h"
 
@@ -72,6 +72,11 @@ bool source_poll_loading(struct source *source)
     for (size_t kind = 0; source->loading && kind < PRELOAD_KIND_COUNT; kind++)
         has_ended |= preload_poll(&source->loading->preloads[kind]);
     return has_ended;
+}
+
+bool source_has_downloads(const struct source *source)
+{
+    return source->attribution && site_names_await_download(&source->attribution->names) && !debuginfod_job();
 }
 
 const struct job *source_loading_job(const struct source *source, enum preload_kind kind)

@@ -24,6 +24,9 @@ void source_postpone_names(struct source *source, bool on);
 /* Returns whether a job has ended since the last call. */
 bool source_poll_loading(struct source *source);
 
+/* Whether the latest snapshot lacks names that were being downloaded, and the downloads are over. */
+bool source_has_downloads(const struct source *source);
+
 /* NULL unless the job has begun and its end has yet to be seen. */
 const struct job *source_loading_job(const struct source *source, enum preload_kind kind);
 

@@ -116,6 +116,8 @@ static void read_functions(struct function_ranges *ranges, Elf *elf, enum functi
 {
     if (table == FUNCTIONS_EMBEDDED)
         read_embedded(ranges, elf);
+    else if (table == FUNCTIONS_GO)
+        function_ranges_read_go(ranges, elf);
     else if (table == FUNCTIONS_LABELS)
         function_ranges_read_labels(ranges, elf);
     else if (table == FUNCTIONS_UNWIND)

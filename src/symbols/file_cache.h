@@ -10,6 +10,7 @@ enum function_table {
     FUNCTIONS_SYMTAB,
     FUNCTIONS_DYNSYM,
     FUNCTIONS_EMBEDDED, /* MiniDebugInfo, which holds only the symbols that .dynsym lacks */
+    FUNCTIONS_GO,
     FUNCTIONS_LABELS,
     FUNCTIONS_UNWIND,
     FUNCTION_TABLE_COUNT,

@@ -1,6 +1,7 @@
 #include "symbols/function_ranges.h"
 
 #include "base/xalloc.h"
+#include "symbols/go_functions.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -115,6 +116,23 @@ static uint64_t measure_label(Elf *elf, const GElf_Sym *symbol, const char *name
 bool function_ranges_read_labels(struct function_ranges *ranges, Elf *elf)
 {
     return read_table(ranges, elf, ".symtab", measure_label);
+}
+
+static void add_go_function(void *context, uint64_t start, uint64_t size, size_t name)
+{
+    struct function_ranges *ranges = context;
+    if (ranges->strings[name])
+        add(ranges, (struct function_range){.start = start, .size = size, .symbol = ranges->strings + name});
+}
+
+bool function_ranges_read_go(struct function_ranges *ranges, Elf *elf)
+{
+    Elf_Scn *section = elf_find_section(elf, ".gopclntab", NULL);
+    const Elf_Data *table = elf_getdata(section ? section : elf_find_section(elf, ".data.rel.ro.gopclntab", NULL), NULL);
+    struct function_ranges fresh = {.strings = copy_strings(table)};
+    if (fresh.strings)
+        go_functions_visit(table->d_buf, table->d_size, add_go_function, &fresh);
+    return replace(ranges, &fresh);
 }
 
 /* The one encoding that compilers use for all but huge programs. It ends the data of its CIE. */

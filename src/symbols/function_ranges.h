@@ -27,6 +27,9 @@ bool function_ranges_read_variables(struct function_ranges *ranges, Elf *elf, co
 /* The symbols with no size that assembly leaves. Each is taken to reach the end of its section. */
 bool function_ranges_read_labels(struct function_ranges *ranges, Elf *elf);
 
+/* From the table of a Go program's runtime. */
+bool function_ranges_read_go(struct function_ranges *ranges, Elf *elf);
+
 /* From .eh_frame. These ranges have no symbols, but for the code that a signal's handler returns to. */
 bool function_ranges_read_unwind(struct function_ranges *ranges, Elf *elf);
 

@@ -1,4 +1,4 @@
-/* Plain libdw, and not libdwfl, which may ask a debuginfod server. */
+/* Plain libdw, and not libdwfl, which would ask a debuginfod server on whatever thread calls it. */
 #include "symbols/lines.h"
 
 #include "base/xalloc.h"

@@ -165,3 +165,11 @@ enum search_result search_module(const struct code_module *module, const struct 
     }
     return search.result;
 }
+
+bool search_offer(const struct code_module *module, const char *path,
+                  bool (*take)(void *context, const struct elf_file *file), void *context)
+{
+    struct search search = {.build_id = module->build_id, .take = take, .context = context};
+    try_path(&search, BY_BUILD_ID_ALONE, "%s", path);
+    return search.result == SEARCH_FOUND;
+}

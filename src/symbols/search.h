@@ -1,4 +1,4 @@
-/* Finds the files that describe a module: its own, copies of it, and separate debug files. A file of another build is
+/* Finds the files that describe a module: its own, copies of it, and separate debug files on this machine. A file of another build is
  * never offered. One thread at a time. */
 #ifndef SYMBOLS_SEARCH_H
 #define SYMBOLS_SEARCH_H
@@ -24,5 +24,9 @@ enum search_result {
 /* Offers one file after another, until `take` returns that it has enough. */
 enum search_result search_module(const struct code_module *module, const struct search_paths *search_paths,
                                  bool (*take)(void *context, const struct elf_file *file), void *context);
+
+/* Offers that file, if it is of the module's build, and returns whether it was. */
+bool search_offer(const struct code_module *module, const char *path,
+                  bool (*take)(void *context, const struct elf_file *file), void *context);
 
 #endif

@@ -10,6 +10,21 @@ static struct cached_file *hold(struct symbols *symbols, const struct elf_file *
     return symbols->files[symbols->file_count++] = file_cache_acquire(file);
 }
 
+/* Returns whether a file was offered. While the answer is pending it stays so, until the owner begins anew. */
+static bool ask_server(struct symbols *symbols, const struct code_module *module,
+                       bool (*take)(void *context, const struct elf_file *file))
+{
+    if (symbols->server.state == DEBUGINFOD_NOT_ASKED)
+        symbols->server = debuginfod_ask(module->build_id, module->path);
+    return symbols->server.state == DEBUGINFOD_FOUND && search_offer(module, symbols->server.path, take, symbols);
+}
+
+bool symbols_have_answer(const struct symbols *symbols, const struct code_module *module)
+{
+    return symbols->server.state == DEBUGINFOD_PENDING &&
+           debuginfod_ask(module->build_id, module->path).state != DEBUGINFOD_PENDING;
+}
+
 static bool take_lines(void *context, const struct elf_file *file)
 {
     struct symbols *symbols = context;
@@ -22,6 +37,8 @@ static struct lines *lines_of(struct symbols *symbols, const struct code_module 
 {
     if (!symbols->sought_lines && !symbols->lines)
         search_module(module, search_paths, take_lines, symbols);
+    if (!symbols->sought_lines && !symbols->lines)
+        ask_server(symbols, module, take_lines);
     symbols->sought_lines = true;
     return symbols->lines;
 }
@@ -41,13 +58,25 @@ static bool take_functions(void *context, const struct elf_file *file)
         symbols->labels = labels;
     if (full_table) {
         symbols->named = full_table;
+        symbols->has_full_table = true;
         return true;
     }
     if (!symbols->named)
         symbols->named = file_cache_functions(cached, file, FUNCTIONS_DYNSYM);
     if (!symbols->embedded)
         symbols->embedded = file_cache_functions(cached, file, FUNCTIONS_EMBEDDED);
+    if (!symbols->go)
+        symbols->go = file_cache_functions(cached, file, FUNCTIONS_GO);
     return false;
+}
+
+static void seek_functions(struct symbols *symbols, const struct code_module *module,
+                           const struct search_paths *search_paths)
+{
+    symbols->sought_functions = true;
+    symbols->found = search_module(module, search_paths, take_functions, symbols);
+    if (!symbols->has_full_table && ask_server(symbols, module, take_functions))
+        symbols->found = SEARCH_FOUND;
 }
 
 /* A label has no size, so it counts only if no other function is known to begin after it. */
@@ -64,7 +93,7 @@ static const struct function_range *find_symbol(const struct symbols *symbols, u
 {
     const struct function_range *const candidates[] = {
         function_ranges_find(symbols->named, address), function_ranges_find(symbols->embedded, address),
-        function_ranges_find(symbols->unwound, address), find_label(symbols, address)};
+        function_ranges_find(symbols->go, address), function_ranges_find(symbols->unwound, address), find_label(symbols, address)};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
         if (candidates[i] && candidates[i]->symbol)
             return candidates[i];
@@ -75,8 +104,7 @@ struct function_range symbols_function(struct symbols *symbols, const struct cod
                                        const struct search_paths *search_paths, uint64_t address)
 {
     if (!symbols->sought_functions)
-        symbols->found = search_module(module, search_paths, take_functions, symbols);
-    symbols->sought_functions = true;
+        seek_functions(symbols, module, search_paths);
     const struct function_range *known = find_symbol(symbols, address);
     if (known)
         return *known;

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "console/console.h"
 #include "source/source_loading.h"
+#include "symbols/debuginfod.h"
 #include "term/display.h"
 #include "term/editor.h"
 #include "term/keyboard.h"
@@ -125,15 +126,10 @@ static void choose_locale(void)
     setenv("LC_ALL", utf8 && setlocale(LC_CTYPE, "C.UTF-8") ? "C.UTF-8" : "C", 1);
 }
 
-bool term_run(struct source *source, const struct seek_target *start, struct read_options *read_options,
-              const struct budget_limits *limits, struct launch *launch, struct error *error)
+static bool run_console(struct source *source, const struct seek_target *start, struct read_options *read_options,
+                        const struct budget_limits *limits, struct launch *launch, bool addressable,
+                        struct error *error)
 {
-    choose_locale();
-    bool addressable;
-    if (!terminfo_probe(&addressable, error)) {
-        source_close(source);
-        return false;
-    }
     /* Line by line, nothing is drawn unasked, so each answer has to be whole. */
     if (source)
         source_load_in_background(source, addressable);
@@ -152,5 +148,21 @@ bool term_run(struct source *source, const struct seek_target *start, struct rea
     done = done && (addressable ? run_full_screen(console, error) : run_line_by_line(console));
     done = console_close(console, done ? error : &closing) && done;
     term_signals_end();
+    return done;
+}
+
+bool term_run(struct source *source, const struct seek_target *start, struct read_options *read_options,
+              const struct budget_limits *limits, struct launch *launch, struct error *error)
+{
+    choose_locale();
+    bool addressable;
+    if (!terminfo_probe(&addressable, error)) {
+        source_close(source);
+        return false;
+    }
+    /* The thread that answers keys waits for no download. */
+    debuginfod_waiter *waiter = debuginfod_set_waiter(NULL);
+    const bool done = run_console(source, start, read_options, limits, launch, addressable, error);
+    debuginfod_set_waiter(waiter);
     return done;
 }

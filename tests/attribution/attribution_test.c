@@ -22,7 +22,8 @@ static struct code_site sites[] = {{0},
                                    {1, 0x40, {.function = "read_text"}}};
 static uint32_t frames[] = {WRAPPER, READ_MESH, WRAPPER, READ_SOUND, WRAPPER, READ_TEXT, READ_MESH};
 static struct code_stack stacks[] = {{0}, {0, 1, false}, {0, 2, false}, {2, 2, false}, {4, 2, false}, {4, 3, false}};
-static struct stack_table code = {1, modules, sites, stacks, frames, 2, SITE_COUNT, COUNT_OF(stacks), COUNT_OF(frames)};
+static struct stack_table code = {1, modules, sites, stacks, frames, 2, SITE_COUNT, COUNT_OF(stacks), COUNT_OF(frames),
+                                  0};
 
 static struct site_usage site_usages[MOST_USAGES];
 static size_t site_usage_count;

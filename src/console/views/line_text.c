@@ -40,6 +40,12 @@ const char *line_place(const struct line *line)
     return strrchr(place, '/') ? strrchr(place, '/') + 1 : place;
 }
 
+struct text line_caller(const struct line *line)
+{
+    const bool has_caller = line->kind == LINE_ROW && line->row && line->row->caller;
+    return has_caller ? text_format(" under %s", line->row->caller) : (struct text){""};
+}
+
 struct text line_title(const struct line *line)
 {
     struct value_text room;
@@ -56,7 +62,8 @@ int line_name_width(const struct line *line)
 {
     struct value_text room;
     const int place = text_width(line_place(line));
-    return line_indent(line) + INDENT_WIDTH + text_width(line_label(line, &room)) + (place ? COLUMN_GAP + place : 0);
+    const int name = text_width(line_label(line, &room)) + text_width(line_caller(line).text);
+    return line_indent(line) + INDENT_WIDTH + name + (place ? COLUMN_GAP + place : 0);
 }
 
 bool line_is_over_budget(const struct line *line)

@@ -17,6 +17,9 @@ struct text line_title(const struct line *line);
 /* A call's file and line, without the folders; or "". */
 const char *line_place(const struct line *line);
 
+/* What follows a function that has no name, as in " under main"; else empty. */
+struct text line_caller(const struct line *line);
+
 int line_indent(const struct line *line);
 
 /* Of the indent, the fold sign, the label and the place. */

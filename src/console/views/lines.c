@@ -216,6 +216,8 @@ static void draw_name(const struct console *console, const struct line *line, st
     pen_cut_middle(&pen, view_line_style(line), label, glyphs->ellipsis);
     if (line->kind == LINE_TOTAL && line_gap(line))
         pen_whole(&pen, STYLE_WARNING, " ?");
+    if (*line_caller(line).text && pen_room(&pen) > (int)sizeof " under ")
+        pen_cut_end(&pen, STYLE_FAINT, line_caller(line).text, glyphs->ellipsis);
     if (*line_place(line))
         pen_whole(&pen, STYLE_FAINT, "  %s", line_place(line));
 }

@@ -20,13 +20,31 @@ static bool take_module(struct stack_builder *builder, struct varint_reader *rea
     return stack_builder_add_module(builder, path, build_id);
 }
 
+static struct code_name get_name(struct varint_reader *reader, const struct decoded_texts *texts)
+{
+    struct code_name name = {.function = optional_text(texts, varint_get(reader))};
+    name.file = optional_text(texts, varint_get(reader));
+    name.line = (uint32_t)varint_get(reader);
+    return name;
+}
+
+static void take_late_names(struct stack_table *code, struct varint_reader *reader, const struct decoded_texts *texts)
+{
+    while (has_more(reader)) {
+        const size_t site = get_below(reader, code->site_count);
+        const struct code_name name = get_name(reader, texts);
+        if (site == 0 || reader->failed)
+            continue;
+        code->sites[site].stored = name;
+        code->late_names++;
+    }
+}
+
 static bool take_site(struct stack_builder *builder, struct varint_reader *reader, const struct decoded_texts *texts)
 {
     struct code_site site = {.module = get_id(reader)};
     site.offset = (uint64_t)varint_get(reader);
-    site.stored.function = optional_text(texts, varint_get(reader));
-    site.stored.file = optional_text(texts, varint_get(reader));
-    site.stored.line = (uint32_t)varint_get(reader);
+    site.stored = get_name(reader, texts);
     return stack_builder_add_site(builder, &site);
 }
 
@@ -73,6 +91,7 @@ bool code_decoder_take_code(struct code_decoder *decoder, struct varint_reader *
         for (size_t left = get_count(reader); left > 0; left--)
             if (!takers[list](&decoder->builder, reader, texts) || reader->failed)
                 return false;
+    take_late_names(&decoder->builder.code, reader, texts);
     /* Stacks may overlap, but a call tree has a node for each frame of each. A frame that is stored pays for itself. */
     for (size_t i = first_new_stack; i < code->stack_count; i++)
         quota_spend(quota, code->stacks[i].depth, QUOTA_PER_BYTE);
@@ -146,6 +165,7 @@ void code_decoder_add_usages(const struct code_decoder *decoder, const struct st
 static void copy_tables(struct stack_builder *to, const struct stack_table *from)
 {
     stack_builder_begin(to, from->started);
+    to->code.late_names = from->late_names;
     for (size_t i = 1; i < from->module_count; i++)
         stack_builder_add_module(to, from->modules[i].path, from->modules[i].build_id);
     for (size_t i = 1; i < from->site_count; i++)

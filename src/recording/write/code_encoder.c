@@ -12,15 +12,55 @@ static void put_count(struct buffer *out, size_t written, size_t count)
     put_size(out, count > written ? count - written : 0);
 }
 
-static void put_site(struct buffer *out, struct name_map *texts, const struct named_code *from, size_t id)
+static void put_name(struct buffer *out, struct name_map *texts, const struct code_name *name)
+{
+    put_number(out, optional_text(texts, name->function));
+    put_number(out, optional_text(texts, name->file));
+    put_number(out, name->line);
+}
+
+static void put_site(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
+                     const struct named_code *from, size_t id)
 {
     const struct code_site *site = &from->code->sites[id];
     const struct code_name name = from->name(from->context, (uint32_t)id);
     put_number(out, site->module);
     put_number(out, (int64_t)site->offset);
-    put_number(out, optional_text(texts, name.function));
-    put_number(out, optional_text(texts, name.file));
-    put_number(out, name.line);
+    put_name(out, texts, &name);
+    if (!function_is_nameless(name.function))
+        return;
+    XRESERVE(encoder->nameless, encoder->nameless_capacity, encoder->nameless_count + 1);
+    encoder->nameless[encoder->nameless_count++] = (uint32_t)id;
+}
+
+static bool has_name(const struct named_code *from, uint32_t site)
+{
+    return !function_is_nameless(from->name(from->context, site).function);
+}
+
+static bool has_late_names(const struct code_encoder *encoder, const struct named_code *from)
+{
+    for (size_t i = 0; i < encoder->nameless_count; i++)
+        if (has_name(from, encoder->nameless[i]))
+            return true;
+    return false;
+}
+
+static void put_late_names(struct code_encoder *encoder, struct buffer *out, struct name_map *texts,
+                           const struct named_code *from)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < encoder->nameless_count; i++) {
+        const uint32_t site = encoder->nameless[i];
+        const struct code_name name = from->name(from->context, site);
+        if (function_is_nameless(name.function)) {
+            encoder->nameless[kept++] = site;
+        } else {
+            put_number(out, site);
+            put_name(out, texts, &name);
+        }
+    }
+    encoder->nameless_count = kept;
 }
 
 static void put_stack(struct buffer *out, const struct code_stack *stack)
@@ -36,11 +76,14 @@ bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, str
 {
     const struct stack_table *code = from->code;
     struct stack_table *written = &encoder->written;
-    if (written->module_count == 0 || written->started != code->started)
+    if (written->module_count == 0 || written->started != code->started) {
         *written = (struct stack_table){.started = code->started, .module_count = 1, .site_count = 1, .stack_count = 1};
-    else if (code->module_count <= written->module_count && code->site_count <= written->site_count &&
-             code->frame_count <= written->frame_count && code->stack_count <= written->stack_count)
+        encoder->nameless_count = 0;
+    } else if (code->module_count <= written->module_count && code->site_count <= written->site_count &&
+               code->frame_count <= written->frame_count && code->stack_count <= written->stack_count &&
+               !has_late_names(encoder, from)) {
         return false;
+    }
 
     put_number(out, code->started);
     put_count(out, written->module_count, code->module_count);
@@ -50,13 +93,14 @@ bool code_encoder_put_code(struct code_encoder *encoder, struct buffer *out, str
     }
     put_count(out, written->site_count, code->site_count);
     for (; written->site_count < code->site_count; written->site_count++)
-        put_site(out, texts, from, written->site_count);
+        put_site(encoder, out, texts, from, written->site_count);
     put_count(out, written->frame_count, code->frame_count);
     for (; written->frame_count < code->frame_count; written->frame_count++)
         put_number(out, code->frames[written->frame_count]);
     put_count(out, written->stack_count, code->stack_count);
     for (; written->stack_count < code->stack_count; written->stack_count++)
         put_stack(out, &code->stacks[written->stack_count]);
+    put_late_names(encoder, out, texts, from);
     return true;
 }
 
@@ -90,5 +134,6 @@ void code_encoder_put_usages(struct code_encoder *encoder, struct buffer *out, s
 
 void code_encoder_free(struct code_encoder *encoder)
 {
+    free(encoder->nameless);
     free(encoder->site_usages);
 }

@@ -9,7 +9,7 @@
 #include "snapshot/snapshot.h"
 #include "snapshot/stack_table.h"
 
-/* A stack table, and a callback that names its sites. Each site is asked for once. */
+/* A stack table, and a callback that names its sites. A site is asked for again only while its function has no name. */
 struct named_code {
     const struct stack_table *code;
     struct code_name (*name)(void *context, uint32_t site);
@@ -17,7 +17,9 @@ struct named_code {
 };
 
 struct code_encoder {
-    struct stack_table written;                /* only its start and its counts, which are 0 before the first section */
+    struct stack_table written; /* only its start and its counts, which are 0 before the first section */
+    uint32_t *nameless;         /* the sites that were written without a function's name */
+    size_t nameless_count, nameless_capacity;
     int64_t (*site_usages)[USAGE_FIELD_COUNT]; /* what a reader last saw at each position */
     size_t site_usage_capacity;
 };

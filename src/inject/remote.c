@@ -41,6 +41,8 @@ static bool read_module(int32_t pid, uint64_t start, struct remote_module *modul
         const struct remote_range range = {address, address + segment->p_memsz};
         if (segment->p_type == PT_DYNAMIC)
             module->dynamic = address;
+        else if (segment->p_type == PT_TLS)
+            module->tls_size = segment->p_memsz;
         else if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
             module->code = range;
         else if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
@@ -61,15 +63,21 @@ bool remote_next_module(int32_t pid, const struct smaps *smaps, size_t *at, stru
     return false;
 }
 
-/* glibc relocates these entries in place, and other loaders do not. */
-static uint64_t dynamic_pointer(int32_t pid, const struct remote_module *module, int64_t tag)
+uint64_t remote_dynamic_value(int32_t pid, const struct remote_module *module, int64_t tag)
 {
     Elf64_Dyn entries[MAX_DYNAMIC_ENTRIES];
     const size_t count = remote_read(pid, module->dynamic, entries, sizeof entries) / sizeof *entries;
     for (size_t i = 0; i < count && entries[i].d_tag != DT_NULL; i++)
         if (entries[i].d_tag == tag)
-            return entries[i].d_un.d_ptr + (entries[i].d_un.d_ptr < module->bias ? module->bias : 0);
+            return entries[i].d_un.d_val;
     return 0;
+}
+
+/* glibc relocates these entries in place, and other loaders do not. */
+uint64_t remote_dynamic_pointer(int32_t pid, const struct remote_module *module, int64_t tag)
+{
+    const uint64_t value = remote_dynamic_value(pid, module, tag);
+    return value + (value != 0 && value < module->bias ? module->bias : 0);
 }
 
 static uint64_t function_if_named(int32_t pid, const struct remote_module *module, uint32_t index, const char *name)
@@ -78,16 +86,16 @@ static uint64_t function_if_named(int32_t pid, const struct remote_module *modul
     char text[MAX_NAME];
     const size_t size = strnlen(name, sizeof text - 1) + 1;
     const bool matches =
-        REMOTE_GET(pid, dynamic_pointer(pid, module, DT_SYMTAB) + index * sizeof symbol, &symbol) &&
+        REMOTE_GET(pid, remote_dynamic_pointer(pid, module, DT_SYMTAB) + index * sizeof symbol, &symbol) &&
         symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
-        remote_read(pid, dynamic_pointer(pid, module, DT_STRTAB) + symbol.st_name, text, size) == size &&
+        remote_read(pid, remote_dynamic_pointer(pid, module, DT_STRTAB) + symbol.st_name, text, size) == size &&
         memcmp(text, name, size) == 0;
     return matches ? module->bias + symbol.st_value : 0;
 }
 
 uint64_t remote_function(int32_t pid, const struct remote_module *module, const char *name)
 {
-    const uint64_t table = dynamic_pointer(pid, module, DT_GNU_HASH);
+    const uint64_t table = remote_dynamic_pointer(pid, module, DT_GNU_HASH);
     struct gnu_hash head;
     if (!REMOTE_GET(pid, table, &head) || head.bucket_count == 0)
         return 0;

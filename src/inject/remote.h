@@ -22,12 +22,16 @@ static inline bool remote_range_has(struct remote_range range, uint64_t address)
 
 struct remote_module {
     const char *name; /* lasts as the smaps do */
-    uint64_t bias, dynamic;
+    uint64_t bias, dynamic, tls_size;
     struct remote_range code, data;
 };
 
 /* Gives the modules in order of address. `at` is 0 at first. */
 bool remote_next_module(int32_t pid, const struct smaps *smaps, size_t *at, struct remote_module *module);
+
+/* An entry of its dynamic section, as a number or as an address; or 0. */
+uint64_t remote_dynamic_value(int32_t pid, const struct remote_module *module, int64_t tag);
+uint64_t remote_dynamic_pointer(int32_t pid, const struct remote_module *module, int64_t tag);
 
 /* The function that it exports under that name, or 0. */
 uint64_t remote_function(int32_t pid, const struct remote_module *module, const char *name);

@@ -76,7 +76,9 @@ struct heap_layout *heap_layout_find(const struct image *image, const struct wir
 struct image_rules heap_layout_rules(struct heap_layout *layout);
 void heap_layout_free(struct heap_layout *layout);
 
-/* It reports the first third of the job's progress. After a failure there is nothing to free. */
+enum { BLOCKS_SHARE_OF_SCAN = 3 }; /* it reports the first third of a job's progress */
+
+/* After a failure there is nothing to free. */
 bool heap_blocks_read(struct heap_blocks *blocks, const struct heap_layout *layout, const struct image *frozen,
                       struct job *job, struct error *error);
 void heap_blocks_free(struct heap_blocks *blocks);

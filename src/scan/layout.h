@@ -1,0 +1,14 @@
+/* Which allocator a process uses, and so where its blocks are read from. */
+#ifndef SCAN_LAYOUT_H
+#define SCAN_LAYOUT_H
+
+#include "scan/glibc/glibc.h"
+
+/* At least one of the two is there. */
+struct heap_layout {
+    bool has_map, has_glibc;
+    struct wire_block_map map;
+    struct glibc glibc;
+};
+
+#endif

@@ -1,0 +1,25 @@
+/* Which pages of an image's private, anonymous memory exist. One thread at a time. */
+#ifndef SCAN_MEMORY_PAGES_H
+#define SCAN_MEMORY_PAGES_H
+
+#include "scan/memory/ranges.h"
+
+enum page_kind {
+    PAGES_RESIDENT,
+    PAGES_WRITTEN, /* resident or swapped out */
+};
+
+struct page_finder {
+    const struct image *image;
+    int pagemap;
+    bool can_scan;
+};
+
+void page_finder_open(struct page_finder *finder, const struct image *image);
+void page_finder_close(struct page_finder *finder);
+
+/* The range is whole pages. Before Linux 6.7, pages that have only been read count too. */
+void page_finder_add(struct page_finder *finder, struct address_range range, enum page_kind kind,
+                     struct range_list *runs);
+
+#endif

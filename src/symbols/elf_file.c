@@ -12,12 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void note_build_id(struct elf_file *file)
+void elf_build_id(Elf *elf, char build_id[BUILD_ID_SIZE])
 {
     const void *id = NULL;
-    const ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
+    const ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
+    *build_id = '\0';
     for (ssize_t i = 0; i < size && i < BUILD_ID_SIZE / 2; i++)
-        snprintf(file->build_id + 2 * i, sizeof "ff", "%02x", ((const uint8_t *)id)[i]);
+        snprintf(build_id + 2 * i, sizeof "ff", "%02x", ((const uint8_t *)id)[i]);
 }
 
 static bool open_whole(struct elf_file *file, const char *path)
@@ -56,7 +57,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
         elf_file_close(file);
         return false;
     }
-    note_build_id(file);
+    elf_build_id(file->elf, file->build_id);
     return true;
 }
 

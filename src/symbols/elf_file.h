@@ -38,6 +38,8 @@ void elf_file_close(struct elf_file *file);
 Elf *elf_file_map(const struct elf_file *file, struct elf_mapping *mapping);
 void elf_file_unmap(const struct elf_mapping *mapping);
 
+void elf_build_id(Elf *elf, char build_id[BUILD_ID_SIZE]);
+
 /* NULL unless the file has the section and its contents. `header` may be NULL. */
 Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 

@@ -6,10 +6,19 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static struct page_finder finder_in(const struct image *image, const char *proc)
+{
+    return (struct page_finder){.image = image, .pagemap = procfs_descriptor(proc, "pagemap"), .can_scan = true};
+}
+
 void page_finder_open(struct page_finder *finder, const struct image *image)
 {
-    *finder = (struct page_finder){
-        .image = image, .pagemap = procfs_descriptor(image->proc.path, "pagemap"), .can_scan = true};
+    *finder = finder_in(image, image->proc.path);
+}
+
+void page_finder_open_original(struct page_finder *finder, const struct image *image)
+{
+    *finder = finder_in(image, procfs_folder_of(image->pid).path);
 }
 
 void page_finder_close(struct page_finder *finder)
@@ -23,13 +32,14 @@ static uint64_t add_by_scan(struct page_finder *finder, struct address_range ran
                             struct range_list *runs)
 {
     struct scan_run found[128] = {{0}};
+    const uint64_t unwanted = SCAN_ZERO_PAGE | (kind == PAGES_WRITTEN ? SCAN_OF_FILE : 0);
     struct scan_request request = {.size = sizeof request,
                                    .start = range.start,
                                    .end = range.end,
                                    .runs = (uintptr_t)found,
                                    .run_capacity = COUNT_OF(found),
-                                   .inverted = SCAN_ZERO_PAGE,
-                                   .required = SCAN_ZERO_PAGE,
+                                   .inverted = unwanted,
+                                   .required = unwanted,
                                    .any_of = SCAN_PRESENT | (kind == PAGES_WRITTEN ? SCAN_SWAPPED : 0)};
     while (finder->can_scan && request.start < range.end) {
         const long count = syscall(SYS_ioctl, finder->pagemap, SCAN_CALL, &request);
@@ -46,6 +56,7 @@ static void add_by_entries(const struct page_finder *finder, struct address_rang
                            struct range_list *runs)
 {
     const uint64_t page = (uint64_t)getpagesize(), wanted = PAGE_PRESENT | (kind == PAGES_WRITTEN ? PAGE_SWAPPED : 0);
+    const uint64_t unwanted = kind == PAGES_WRITTEN ? PAGE_OF_FILE : 0;
     uint64_t entries[1024];
     size_t count;
     for (uint64_t at = range.start; at < range.end; at += count * page) {
@@ -57,7 +68,7 @@ static void add_by_entries(const struct page_finder *finder, struct address_rang
             return;
         count = (size_t)size / sizeof *entries;
         for (size_t first = 0, end = 0; first < count; first = ++end) {
-            while (end < count && (entries[end] & wanted))
+            while (end < count && (entries[end] & wanted) && !(entries[end] & unwanted))
                 end++;
             if (end > first)
                 range_list_append(runs, (struct address_range){at + first * page, at + end * page});

@@ -1,4 +1,4 @@
-/* Which pages of an image's private, anonymous memory exist. One thread at a time. */
+/* Which pages of an image exist. One thread at a time. */
 #ifndef SCAN_MEMORY_PAGES_H
 #define SCAN_MEMORY_PAGES_H
 
@@ -6,7 +6,7 @@
 
 enum page_kind {
     PAGES_RESIDENT,
-    PAGES_WRITTEN, /* resident or swapped out */
+    PAGES_WRITTEN, /* private, and resident or swapped out */
 };
 
 struct page_finder {
@@ -16,6 +16,10 @@ struct page_finder {
 };
 
 void page_finder_open(struct page_finder *finder, const struct image *image);
+
+/* For shared memory, of which a copy of the process starts with no page. */
+void page_finder_open_original(struct page_finder *finder, const struct image *image);
+
 void page_finder_close(struct page_finder *finder);
 
 /* The range is whole pages. Before Linux 6.7, pages that have only been read count too. */

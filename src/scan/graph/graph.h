@@ -1,0 +1,56 @@
+/* The pointers of a heap, without its contents. A node is a number, and an edge is stored as the distance from its
+ * source to its target, which for neighbours takes one byte. One thread at a time. */
+#ifndef SCAN_GRAPH_GRAPH_H
+#define SCAN_GRAPH_GRAPH_H
+
+#include "base/varint.h"
+
+#include <stddef.h>
+
+struct edge {
+    uint32_t target;
+    bool is_doubtful;
+};
+
+struct graph {
+    uint32_t *starts; /* of each node's edges in `bytes`, and then their end */
+    uint8_t *bytes;
+    uint32_t node_count;
+    size_t size, capacity, node_capacity;
+    bool has_overflowed; /* edges are missing, since they would take more than 4 GiB */
+};
+
+void graph_init(struct graph *graph);
+void graph_free(struct graph *graph);
+
+/* Adds nodes with no edges, until there are so many. */
+void graph_extend(struct graph *graph, uint32_t node_count);
+
+/* The source is the last node or a new one. The target may be still to come. */
+void graph_add(struct graph *graph, uint32_t source, struct edge edge);
+
+typedef bool edge_filter(uint32_t source, struct edge edge, const void *context);
+void graph_keep(struct graph *graph, edge_filter *is_kept, const void *context);
+
+/* Goes through one node's edges. */
+struct edge_cursor {
+    uint32_t source, at, end;
+};
+
+static inline struct edge_cursor graph_edges(const struct graph *graph, uint32_t source)
+{
+    return (struct edge_cursor){source, graph->starts[source], graph->starts[source + 1]};
+}
+
+static inline bool graph_next(const struct graph *graph, struct edge_cursor *cursor, struct edge *edge)
+{
+    if (cursor->at == cursor->end)
+        return false;
+    struct varint_reader reader = {.at = graph->bytes + cursor->at, .end = graph->bytes + graph->capacity};
+    const int64_t code = varint_get(&reader);
+    cursor->at = (uint32_t)(reader.at - graph->bytes);
+    *edge = (struct edge){.target = (uint32_t)(cursor->source + (code >> 1)), .is_doubtful = code & 1};
+    return true;
+}
+
+#endif

@@ -1,0 +1,11 @@
+/* From the blocks' dominators to the tree of holders and each class's retained bytes. On the scan's thread only. */
+#ifndef SCAN_HOLDERS_H
+#define SCAN_HOLDERS_H
+
+#include "scan/graph/dominators.h"
+#include "scan/marking.h"
+
+/* False if cancelled. */
+bool holders_find(const struct marking *marking, const struct dominator_tree *dominators, struct stage stage);
+
+#endif

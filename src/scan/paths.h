@@ -1,0 +1,11 @@
+/* Gives each origin the way from a root that leads to most of its bytes. On the scan's thread only. */
+#ifndef SCAN_PATHS_H
+#define SCAN_PATHS_H
+
+#include "scan/reach.h"
+
+/* It uses up the visits. A block with no class and no origin takes the label of its nearest root. False if cancelled.
+ */
+bool paths_find(struct marking *marking, struct visits *visits, struct stage stage);
+
+#endif

@@ -1,0 +1,123 @@
+#include "scan/pointers.h"
+
+#include "base/xalloc.h"
+
+#include <stdlib.h>
+
+enum { WORD = sizeof(uint64_t), CHUNK_ALIGNMENT = 16, WIDEST_GAP_READ = 32 << 10, BATCH = 2048, RECENT = 1024 };
+
+struct pointer_reader {
+    struct marking *marking;
+    const struct image *image;
+    const struct block_index *index;
+    struct classes *classes;
+    struct stage stage;
+    uint32_t block; /* the first that may have words still to come */
+
+    /* Words that may be pointers, to be looked up together. */
+    uint64_t addresses[BATCH];
+    uint32_t sources[BATCH], targets[BATCH];
+    size_t count;
+
+    uint64_t recent[RECENT]; /* edges, to drop most repeats */
+};
+
+/* What the allocator or a former block has left in uninitialised memory points at where a chunk or a block once began.
+ */
+static bool is_doubtful(const struct heap_blocks *blocks, uint32_t target, uint64_t address)
+{
+    return address != blocks->addresses[target] && address % CHUNK_ALIGNMENT == 0;
+}
+
+static bool is_repeat(struct pointer_reader *reader, uint32_t source, struct edge edge)
+{
+    const uint64_t key = ((uint64_t)source + 1) << 32 | edge.target << 1 | edge.is_doubtful;
+    uint64_t *recent = &reader->recent[edge.target % RECENT];
+    const bool is_known = *recent == key;
+    *recent = key;
+    return is_known;
+}
+
+static void add_edges(struct pointer_reader *reader)
+{
+    struct marking *marking = reader->marking;
+    block_index_find_all(reader->index, reader->addresses, reader->targets, reader->count);
+    for (size_t i = 0; i < reader->count; i++) {
+        const uint32_t source = reader->sources[i], target = reader->targets[i];
+        if (target == NO_BLOCK || target == source)
+            continue;
+        const struct edge edge = {target, is_doubtful(&marking->blocks, target, reader->addresses[i])};
+        if (is_repeat(reader, source, edge))
+            continue;
+        graph_add(&marking->graph, source, edge);
+        if (edge.is_doubtful)
+            marking->traits[source] |= BLOCK_HAS_DOUBTS;
+    }
+    reader->count = 0;
+}
+
+static void collect_pointers(struct pointer_reader *reader, const uint64_t *words, size_t count)
+{
+    const struct block_index index = *reader->index;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t address = words[i];
+        if (!block_index_may_hold(&index, address))
+            continue;
+        reader->addresses[reader->count] = address;
+        reader->sources[reader->count] = reader->block;
+        if (++reader->count == BATCH)
+            add_edges(reader);
+    }
+}
+
+/* Only a base at an aligned offset matters, since any other pointer into a block is firm anyway. */
+static void find_vtables(const struct pointer_reader *reader, uint64_t offset, const uint64_t *words, size_t count)
+{
+    struct marking *marking = reader->marking;
+    const uint32_t vtable =
+        offset == 0 ? classes_find_vtable(reader->classes, reader->image, words[0], 0) : marking->labels[reader->block];
+    if (vtable == 0)
+        return;
+    marking->labels[reader->block] = vtable;
+    for (size_t i = offset == 0 ? 2 : offset % CHUNK_ALIGNMENT / WORD; i < count; i += 2)
+        if (classes_find_vtable(reader->classes, reader->image, words[i], offset + i * WORD) != 0)
+            marking->traits[reader->block] |= BLOCK_HAS_BASES;
+}
+
+static bool read_words(uint64_t start, const uint64_t *words, size_t count, void *context)
+{
+    struct pointer_reader *reader = context;
+    const struct marking *marking = reader->marking;
+    const uint64_t end = start + count * WORD;
+    for (; reader->block < marking->block_count; reader->block++) {
+        const uint64_t address = marking->blocks.addresses[reader->block];
+        const uint64_t limit = address + heap_block_size(&marking->blocks, reader->block);
+        const uint64_t from = address > start ? address : start, to = limit < end ? limit : end;
+        if (from + WORD <= to && !(marking->traits[reader->block] & BLOCK_IS_DEAD_TLS)) {
+            find_vtables(reader, from - address, words + (from - start) / WORD, (to - from) / WORD);
+            collect_pointers(reader, words + (from - start) / WORD, (to - from) / WORD);
+        }
+        if (limit > end)
+            break;
+    }
+    return stage_report(reader->stage, reader->block, marking->block_count);
+}
+
+bool pointers_read(struct marking *marking, struct word_reader *reader, const struct block_index *index,
+                   struct classes *classes, struct stage stage)
+{
+    const struct heap_blocks *blocks = &marking->blocks;
+    struct pointer_reader *pointers = xalloc(1, sizeof *pointers);
+    *pointers = (struct pointer_reader){
+        .marking = marking, .image = reader->image, .index = index, .classes = classes, .stage = stage};
+    bool goes_on = true;
+    for (size_t first = 0, end; goes_on && first < blocks->count; first = end) {
+        end = blocks_end_of_run(blocks, first, WIDEST_GAP_READ);
+        const struct address_range run = {blocks->addresses[first], block_end(blocks, end - 1)};
+        goes_on = words_visit(reader, run, read_words, pointers);
+    }
+    add_edges(pointers);
+    graph_extend(&marking->graph, marking->block_count);
+    free(pointers);
+    return goes_on;
+}

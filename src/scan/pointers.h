@@ -1,0 +1,14 @@
+/* Streams the blocks' contents once, and keeps only their edges and vtables. On the scan's thread only. */
+#ifndef SCAN_POINTERS_H
+#define SCAN_POINTERS_H
+
+#include "scan/marking.h"
+#include "scan/reading/block_index.h"
+#include "scan/reading/words.h"
+#include "scan/progress.h"
+
+/* False if cancelled. */
+bool pointers_read(struct marking *marking, struct word_reader *reader, const struct block_index *index,
+                   struct classes *classes, struct stage stage);
+
+#endif

@@ -1,7 +1,5 @@
 #include "base/text_sanitize.h"
 
-#include "base/text.h"
-
 #include <string.h>
 
 /* text_escape never sees a backslash together with what follows it, so it finds no escape to escape. */
@@ -19,4 +17,15 @@ size_t text_sanitize(char *out, size_t size, const char *text, size_t length)
             break;
     }
     return used;
+}
+
+/* No character has more columns than bytes. */
+struct text text_within(const char *text, size_t width)
+{
+    if (strlen(text) <= width)
+        return text_format("%s", text);
+    struct text cut;
+    text_sanitize(cut.text, width + 1 - strlen("..."), text, strlen(text));
+    text_append(&cut, "...");
+    return cut;
 }

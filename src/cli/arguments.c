@@ -4,8 +4,10 @@
 #include "base/quantity.h"
 #include "base/text_file.h"
 #include "base/xalloc.h"
+#include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/scanner.h"
+#include "recording/read/recording_source.h"
 #include "source/range_source.h"
 #include "target/target.h"
 
@@ -15,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static const struct option_spec help_option = {
     .name = "help", .letter = 'h', OPTION_FIELD(OPTION_FLAG, help), .help = "Show this help"};
@@ -60,25 +63,36 @@ static const struct option_spec budget_option_specs[] = {
 /* A subcommand's own --interval takes the place of this one, and then gives the spacing too. */
 static const struct option_spec spacing_option = INTERVAL_OPTION("Time between the rows of a CSV capture (5)");
 
+static const struct option_spec process_option = {.name = "process",
+                                                  .value = "GLOB",
+                                                  OPTION_FIELD(OPTION_TEXT, process),
+                                                  .help = "In a recording, the process of this name or PID"};
+
 static void add_options(struct option_list *list, const struct option_spec *table)
 {
     for (const struct option_spec *option = table; option && option->name; option++)
         list->items[list->count++] = option;
 }
 
+static void add_unless_own(struct option_list *list, const struct option_spec *option)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i]->name, option->name) == 0)
+            return;
+    list->items[list->count++] = option;
+}
+
 struct option_list arguments_options(const struct syntax *syntax)
 {
     struct option_list list = {0};
     add_options(&list, syntax->options);
-    bool has_interval = false;
-    for (size_t i = 0; i < list.count; i++)
-        has_interval |= strcmp(list.items[i]->name, spacing_option.name) == 0;
     if (syntax->takes_budgets)
         add_options(&list, budget_option_specs);
-    if (syntax->takes_read_options && !has_interval)
-        list.items[list.count++] = &spacing_option;
-    if (syntax->takes_read_options)
+    if (syntax->takes_read_options) {
+        add_unless_own(&list, &spacing_option);
+        add_unless_own(&list, &process_option);
         add_options(&list, read_option_specs);
+    }
     list.items[list.count++] = &help_option;
     return list;
 }
@@ -88,15 +102,32 @@ static void show_opening(const char *path, double fraction)
     progress_show("Opening", path, fraction);
 }
 
+/* A script has its output to go by, which names the process. */
+static void tell_choice(const struct source *source)
+{
+    const struct member_choice *choice = recording_choice(source);
+    const struct text text = choice ? member_choice_describe(choice) : (struct text){0};
+    if (*text.text && isatty(STDERR_FILENO))
+        message("of %s; --process GLOB or --tree chooses", text.text);
+}
+
 struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error)
 {
     const struct source_options options = {.interval = arguments->interval == NOT_GIVEN ? 0 : arguments->interval,
                                            .tree = arguments->tree,
+                                           .process = arguments->process,
                                            .progress = show_opening};
     struct source *source = target_open_with(target, &options, error);
     progress_end();
-    if (source)
+    if (source && arguments->process && source_is_process(source)) {
+        error_set(error, "--process chooses among the processes of a recording; for a process, give its own PID");
+        source_close(source);
+        return NULL;
+    }
+    if (source) {
         source_use_read_options(source, arguments->read_options);
+        tell_choice(source);
+    }
     return source;
 }
 

@@ -2,6 +2,7 @@
 
 #include "console/commands/frames.h"
 #include "console/screen/text_width.h"
+#include "recording/read/recording_source.h"
 #include "snapshot/format.h"
 
 #include <string.h>
@@ -49,6 +50,14 @@ static void gather_news(const struct console *console, struct alerts *alerts)
              text_format("The program started %.20s %s, also tracked: p switches.", relative->program, detail.text));
 }
 
+static void tell_of_members(const struct console *console, struct alerts *alerts)
+{
+    const struct member_choice *choice = console->session.source ? recording_choice(console->session.source) : NULL;
+    const struct text text = choice ? member_choice_describe(choice) : (struct text){0};
+    if (*text.text && !console->scripted && !console->launch)
+        add_news(alerts, text_format("Of %s; the command 'process' has the rest.", text.text));
+}
+
 /* Under the groups the name is kept short and the rest may be left out, so that the rate fits a usual window. */
 static struct text describe_leak(const struct console *console, const struct leak *leak)
 {
@@ -82,6 +91,7 @@ void alerts_gather(const struct console *console, struct alerts *alerts)
             warn(alerts, console->launch->problem);
         gather_news(console, alerts);
     }
+    tell_of_members(console, alerts);
     warn(alerts, console->csv.problem.text);
     warn(alerts, console->session.problem.text);
     if (console->screen == SCREEN_PICKER)

@@ -413,8 +413,13 @@ bool capture_moved_earlier(const struct capture *capture, struct error *notice)
 {
     const char *earlier = is_recording(capture) ? recorder_earlier(capture->output.feed.recorder) : NULL;
     if (earlier)
-        error_set(notice, "the earlier recording is kept as '%s'", earlier);
+        error_set(notice, EARLIER_RECORDING_FORMAT, earlier);
     return earlier != NULL;
+}
+
+bool capture_lost_a_child(const struct capture *capture)
+{
+    return capture->now.gaps & gap_bit(GAP_CHILDREN);
 }
 
 double capture_progress(const struct capture *capture)
@@ -450,7 +455,7 @@ bool capture_omit(struct capture *capture, const struct omissions *omissions, st
         return true;
     bool written = capture->status == CAPTURE_DONE || write_last(capture, error);
     struct omissions own = *omissions;
-    if (!(capture->now.gaps & gap_bit(GAP_CHILDREN)))
+    if (!capture_lost_a_child(capture))
         own.ceilings[OMISSION_LOST_CHILD] = 0;
     written = written && write_omissions(capture, &own, error);
     if (!written)

@@ -6,6 +6,9 @@
 #include "csv/write/ue_csv.h"
 #include "source/source.h"
 
+struct recorded_member;
+struct recording_writer;
+
 enum capture_format { CAPTURE_UE_CSV, CAPTURE_LONG_CSV, CAPTURE_RECORDING };
 
 struct capture_options {
@@ -14,6 +17,10 @@ struct capture_options {
     int64_t interval; /* 0 for every frame */
     int64_t count;    /* stop after so many snapshots, besides the past in a recording; 0 for no limit */
     bool from_start;  /* the process has sampled its frames from the first, and they are all wanted */
+
+    /* For a recording of a run, in place of `path`: see recorder_open_member. */
+    struct recording_writer *writer;
+    struct recorded_member *member;
 
     /* Gets a sentence at the end, if rows or frames were lost. May be NULL. */
     void (*tell)(void *context, const struct error *notice);
@@ -40,6 +47,9 @@ void capture_set_interval(struct capture *capture, int64_t interval);
 
 /* Whether an earlier recording had to make way; `notice` then tells the user where it is. */
 bool capture_moved_earlier(const struct capture *capture, struct error *notice);
+
+/* Whether its process had a forked child that could make no segment. */
+bool capture_lost_a_child(const struct capture *capture);
 
 /* How much of a file it has converted, from 0 to 1. */
 double capture_progress(const struct capture *capture);

@@ -6,6 +6,10 @@ bool capture_output_open(struct capture_output *output, const struct capture_opt
                          struct error *error)
 {
     const char *path = options->path;
+    if (options->writer) {
+        output->feed = (struct recording_feed){.source = source, .recorder = recorder_open_member(options->writer, options->member)};
+        return true;
+    }
     const bool to_stdout = strcmp(path, "-") == 0;
     if (options->format != CAPTURE_RECORDING && !to_stdout && !csv_prepare_folder(output->stats.folder, path, error))
         return false;

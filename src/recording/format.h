@@ -5,10 +5,13 @@
  * value or from 0.
  *
  * A later release may add types of record, types of section, and groups, all of which a reader skips, and may append to
- * a MARK, END, TIMING, FRAME, SPANS, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION.
+ * a MARK, END, TIMING, FRAME, SPANS, MEMBER, CLOCK or PROCESS. Any other change needs a new RECORDING_VERSION.
  *
- * Version 1 has no PEAK, and lacks the fields from CLOCK_RESIDENT_ERROR, FIELD_ALLOCATIONS and USAGE_FIELD_ALLOCATIONS
- * on. */
+ * A recording of a run holds several processes, its members. It begins with a SWITCH, and each member's records, taken
+ * by themselves, are those of a recording of one process. One member may be the tree of them all.
+ *
+ * Version 1 has no members and no PEAK, and lacks the fields from CLOCK_RESIDENT_ERROR, FIELD_ALLOCATIONS and
+ * USAGE_FIELD_ALLOCATIONS on. */
 #ifndef RECORDING_FORMAT_H
 #define RECORDING_FORMAT_H
 
@@ -101,6 +104,14 @@ enum recording_record {
     RECORD_DEMANDS = 16,
 
     RECORD_CODE, /* a SECTION_CODE by itself, before a PEAK that needs it */
+
+    /* The records up to the next SWITCH belong to the member with this number. A new one has the next number, from 0.
+     */
+    RECORD_SWITCH = 32,
+    /* What a reader chooses a member by (recording/member.h), after its first snapshot and whenever it changes: the
+     * PID, 1 for a tree, the three peaks, and the string of the program. */
+    RECORD_MEMBER,
+    RECORD_RUN_END, /* the last record: what no member shows, in the form of OMISSIONS */
 };
 
 enum recording_group_flag { GROUP_FLAG_ON = 1, GROUP_FLAG_VERBOSE = 2 };

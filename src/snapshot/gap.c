@@ -153,7 +153,7 @@ static const struct gap_cause causes[] = {
 static_assert(COUNT_OF(causes) == GAP_COUNT && GAP_COUNT <= 32, "a text and a bit for each cause");
 
 #define OTHER_PROCESS_REMEDY \
-    "give the budgets to 'llmtop run', which judges every process, or record one with --process"
+    "give the budgets to 'llmtop run', which judges every process, or choose with --process or --tree"
 #define BETWEEN_ROWS_REMEDY "check a recording or long CSV, which keep true peaks"
 
 static const struct gap_cause omission_causes[] = {
@@ -176,7 +176,7 @@ static const struct gap_cause omission_causes[] = {
     [OMISSION_UNTRACKED] =
         {.name = "UnseenProcess",
          .text = "a process may have reached that size unseen: it lacked the tracker or was killed as it grew",
-         .remedy = "give the budgets to 'llmtop run' to learn which, or record one with --process",
+         .remedy = "give the budgets to 'llmtop run' to learn which, or choose one with --process",
          .bounded = ROWS_WITHIN_RSS},
     [OMISSION_OTHER_HEAP] = {.name = "OtherHeap",
                              .text = "a descendant that is not in this capture had a heap of that size",

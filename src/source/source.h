@@ -20,8 +20,9 @@ void source_close(struct source *source);
 
 /* For opening a target. Zeroed, they are the defaults. */
 struct source_options {
-    int64_t interval; /* between the rows of a CSV capture that has no times; 0 for the engine's 5 s */
-    bool tree;        /* a process with all its descendants, or all that a recording holds */
+    int64_t interval;    /* between the rows of a CSV capture that has no times; 0 for the engine's 5 s */
+    bool tree;           /* a process with all its descendants, or all that a recording holds */
+    const char *process; /* a glob that chooses among a recording's processes; or NULL */
     void (*progress)(const char *path, double fraction); /* called often while a long file is opened; or NULL */
 };
 

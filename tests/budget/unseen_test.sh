@@ -172,11 +172,12 @@ test_a_recording_keeps_the_peak_just_before_an_exec() {
 
 test_a_recording_that_ends_at_an_untracked_program_cannot_pass() {
     start_job llmtop run --headless --save a.llm -- sh -c '
-        while [ ! -e go ]; do sleep 0.01; done; unset LD_PRELOAD; exec brief_spike'
+        echo $$ >pid; while [ ! -e go ]; do sleep 0.01; done; unset LD_PRELOAD; exec brief_spike'
     wait_until holds a.llm '.pid > 0'
     touch go
     finish_job 0
     expect_status 2 llmtop check a.llm --budget Heap=32M
+    expect_status 2 llmtop check a.llm --process "$(cat pid)" --budget Heap=32M
     expect_said 'not judged, because the figures end at an exec'
 }
 
@@ -342,8 +343,11 @@ test_every_capture_keeps_the_size_of_an_untracked_helper() {
 
 test_a_descendant_that_is_not_in_the_capture_counts_unless_a_process_was_chosen() {
     run --save a.llm --csv engine --interval 600 -- sh -c 'brief_spike; true'
-    expect_bounded 'not in this capture.*--process' Heap a.llm
-    expect_bounded 'not in this capture' platform:Total a.llm
+    expect_status 1 llmtop check a.llm --budget Heap=32M
+    expect_status 1 llmtop check a.llm --budget platform:Total=32M
+    expect_status 0 llmtop check a.llm --process sh --budget Heap=32M --budget platform:Total=32M
+    run --save b.llm --interval 600 -- sh -c 'brief_spike; actor "map 83886080"; true'
+    expect_bounded 'not in this capture.*--process' Heap b.llm
     expect_bounded 'not in this capture' Heap engine/LLM_*.csv
     run --save chosen.llm --process sh -- sh -c 'brief_spike; true'
     expect_status 0 llmtop check chosen.llm --budget Heap=32M --budget platform:Total=32M

@@ -45,31 +45,6 @@ test_captures_follow_a_wrapper_through_exec() {
     expect_nothing_left
 }
 
-test_a_larger_process_of_the_same_name_draws_no_advice_to_name_it() {
-    expect_status 0 run --save a.llm --process actor sh -c 'actor "hold Audio 10"; actor "hold Audio 8388608"; exit 0'
-    expect_said "but actor .* was larger.*llmtop record PID"
-    expect_no_match "$(cat err)" 'with --process'
-}
-
-test_a_larger_process_is_pointed_out_and_can_be_chosen() {
-    expect_status 0 run --save first.llm sh -c 'actor "hold Audio 8388608"; exit 0'
-    expect_said "but actor .* was larger, at (9|1[0-9])\..*--process"
-    expect_status 0 run --save chosen.llm --process 'act*' sh -c 'actor "hold Audio 8388608"; exit 0'
-    expect_equal "$(cat err)" ""
-    expect_equal "$(figure chosen.llm .default.Audio.bytes)" 8388608
-    expect_nothing_left
-}
-
-test_a_process_is_larger_by_its_resident_memory_and_not_by_its_heap() {
-    expect_status 0 run --save out.llm actor 'map 33554432' fork 'hold Audio 4194304'
-    expect_equal "$(cat err)" ""
-}
-
-test_no_other_program_is_advised_than_the_one_that_was_chosen() {
-    expect_status 0 run --save out.llm --process printenv sh -c 'actor "$0"; printenv HOME; actor "$0"; exit 0' 'hold Audio 8388608'
-    expect_equal "$(cat err)" ""
-}
-
 test_save_destroys_nothing_by_mistake() {
     echo precious >notes.txt
     expect_status 125 run --save notes.txt touch started

@@ -43,18 +43,18 @@ START_TEST(a_path_can_be_checked_beforehand_and_is_left_as_it_was)
     record_story("old.llm", NULL);
     write_file("empty.llm", "", 0);
     write_file("notes.txt", "precious", 8);
-    assert_ok(recorder_check("new.llm", &error) && recorder_check("old.llm", &error) &&
-                  recorder_check("empty.llm", &error),
+    assert_ok(recording_writer_check("new.llm", &error) && recording_writer_check("old.llm", &error) &&
+                  recording_writer_check("empty.llm", &error),
               error);
-    ck_assert(!recorder_check("notes.txt", &error));
+    ck_assert(!recording_writer_check("notes.txt", &error));
     assert_says(error, "is not a recording");
-    ck_assert(!recorder_check("no/such.llm", &error));
+    ck_assert(!recording_writer_check("no/such.llm", &error));
     assert_says(error, "No such file");
     ck_assert_str_eq(list_folder("."), "empty.llm notes.txt old.llm ");
     assert_story_and_close(open_source("old.llm"));
 
     struct recorder *busy = open_recorder("empty.llm");
-    ck_assert(!recorder_check("empty.llm", &error));
+    ck_assert(!recording_writer_check("empty.llm", &error));
     assert_says(error, "another llmtop is recording");
     assert_ok(recorder_close(busy, true, &error), error);
 }

@@ -202,8 +202,6 @@ static bool export_metrics(struct exporter *exporter, struct error *error)
     const bool repeats = path && !arguments->once;
     if (arguments->interval != NOT_GIVEN && (!repeats || arguments->interval == 0))
         return error_set(error, "--interval is the time between writes of '-o FILE', above 0 and without --once");
-    if (arguments->process && arguments->operand_count > 0)
-        return error_set(error, "--process chooses among all processes; leave it or the TARGET out");
     if (arguments->operand_count > 0 &&
         !(exporter->target.source = arguments_open_moment(arguments, arguments->operands[0], error)))
         return false;

@@ -3,19 +3,15 @@
 #define CLI_RUN_OUTPUTS_H
 
 #include "cli/arguments.h"
-#include "cli/run/deferred_errors.h"
-#include "cli/run/family/family.h"
+#include "cli/run/run_recording.h"
 
 struct outputs {
-    struct capture_options csv, recording; /* the path is NULL for one that is not wanted */
-    const char *process;                   /* the glob that chooses the process to record; NULL for the first */
-
-    /* Each as it was at its highest peak. The PID is 0 while there is none. */
-    struct catalog_entry recorded, largest_other;
+    struct capture_options csv; /* the path is NULL if none is wanted */
+    struct run_recording recording;
 
     /* For what the captures leave out. */
-    struct omissions unrecorded, without_csv; /* the peaks of the other tracked processes */
-    int64_t highest_mark;                     /* of RSS, in any of them or the first */
+    struct omissions without_csv; /* the peaks of the tracked processes that got no files */
+    int64_t highest_mark;         /* of RSS, in any tracked process */
 
     /* As of the last step. */
     size_t open_csv, open_recordings;
@@ -31,7 +27,7 @@ bool outputs_wanted(const struct outputs *outputs);
  * may have something to add. */
 void outputs_step(struct outputs *outputs, struct family *family, struct deferred_errors *errors);
 
-/* Adds the omissions, closes the captures, and warns if the wrong process was recorded. */
+/* Adds the omissions, and closes the captures. */
 void outputs_finish(struct outputs *outputs, struct family *family, struct deferred_errors *errors);
 
 /* A few words for the console's title line. */

@@ -32,17 +32,6 @@ struct owners {
     int64_t sum;           /* of what is resident */
 };
 
-/* No character has more columns than bytes. */
-struct text text_within(const char *text, size_t width)
-{
-    if (strlen(text) <= width)
-        return text_format("%s", text);
-    struct text cut;
-    text_sanitize(cut.text, width + 1 - strlen("..."), text, strlen(text));
-    text_append(&cut, "...");
-    return cut;
-}
-
 static struct owner *owner_of(struct owners *owners, const struct row *tag, const struct function_usage *usage)
 {
     const bool by_function = tag->builtin == BUILTIN_UNTAGGED;

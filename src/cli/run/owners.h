@@ -23,7 +23,4 @@ void owners_print(struct source *source, const struct snapshot *snapshot, enum o
 /* Whether the resident bytes are worth a word beside the bytes. */
 bool resident_falls_short(int64_t bytes, int64_t resident);
 
-/* Safe text in at most so many columns, with "..." where it was cut. */
-struct text text_within(const char *text, size_t width);
-
 #endif

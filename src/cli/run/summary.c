@@ -1,4 +1,5 @@
 /* `run --summary`: who made the peak, and what kept growing. */
+#include "base/text_sanitize.h"
 #include "cli/message.h"
 #include "cli/run/owners.h"
 #include "cli/run/run.h"

@@ -229,6 +229,8 @@ const struct command commands[] = {
      .help = "Has no effect: no header is too long"},
     {.name = "attach", .arguments = "TARGET", .run = act_attach, .complete = complete_targets,
      .help = "Watch another PID, or open a file"},
+    {.name = "process", .arguments = "[GLOB|--tree]", .run = act_process, .complete = complete_processes,
+     .help = "Choose among a recording's processes"},
 
     {.topic = "Commands for screens",
      .name = "processes", .run = act_processes, .needs = NEEDS_TERMINAL,

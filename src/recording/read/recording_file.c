@@ -1,5 +1,6 @@
 #include "recording/read/recording_file.h"
 
+#include "base/bounds.h"
 #include "base/hash.h"
 #include "base/xalloc.h"
 #include "recording/format.h"
@@ -19,8 +20,23 @@ bool recording_file_changed(const struct recording_file *file, struct error *err
     return error_set(error, "%s was changed while it was open; open it again", file->path);
 }
 
+/* Where the byte at that offset lies in the file, and how many follow it there. */
+static struct extent locate(const struct recording_file *file, int64_t offset)
+{
+    if (!file->extents)
+        return (struct extent){offset, INT64_MAX, offset};
+    size_t low = 0;
+    for (size_t high = file->extent_count; high - low > 1;) {
+        const size_t middle = low + (high - low) / 2;
+        *(file->extents[middle].start <= offset ? &low : &high) = middle;
+    }
+    const struct extent *found = &file->extents[low];
+    return (struct extent){offset, found->end, found->offset + offset - found->start};
+}
+
 bool recording_file_damaged(const struct recording_file *file, int64_t offset, struct error *error)
 {
+    offset = locate(file, offset).offset;
     if (!file->has_snapshot)
         return error_set(error, "%s is damaged at byte %" PRId64 ", before its first moment; copy or record it again",
                          file->path, offset);
@@ -36,14 +52,16 @@ static const uint8_t *fetch(struct recording_file *file, int64_t offset, size_t 
     if (file->window && skip >= 0 && (uint64_t)skip + size <= file->window_size)
         return file->window + skip;
 
-    const size_t wanted = size > READ_AHEAD ? size : READ_AHEAD;
+    const size_t wanted = (size_t)larger((int64_t)size, smaller(READ_AHEAD, locate(file, offset).end - offset));
     file->window_offset = offset;
     file->window_size = 0;
     memset(file->verified, 0, sizeof file->verified);
     XRESERVE(file->window, file->window_capacity, wanted);
     while (file->window_size < size) {
         const size_t have = file->window_size;
-        const ssize_t got = pread(file->fd, file->window + have, wanted - have, offset + (int64_t)have);
+        const struct extent next = locate(file, offset + (int64_t)have);
+        const int64_t length = smaller((int64_t)(wanted - have), next.end - next.start);
+        const ssize_t got = pread(file->fd, file->window + have, (size_t)length, next.offset);
         if (got > 0) {
             file->window_size += (size_t)got;
         } else if (got == 0) {
@@ -123,23 +141,40 @@ static bool is_intact(struct recording_file *file, int64_t offset, const uint8_t
     return file->verified[0] == offset;
 }
 
+static enum read_result read_header(struct recording_file *file, int64_t offset, struct record_header *header,
+                                    struct error *error)
+{
+    const int64_t start = offset + (int64_t)sizeof *header;
+    if (start > file->size)
+        return READ_END;
+    const uint8_t *bytes = fetch(file, offset, sizeof *header, error);
+    if (!bytes)
+        return READ_FAILED;
+    memcpy(header, bytes, sizeof *header);
+    if (header->header_hash != record_header_hash(header) || header->size > RECORDING_MAX_RECORD)
+        return bad_header(file, offset, error);
+    return header->size > file->size - start ? READ_END : READ_OK;
+}
+
+enum read_result recording_file_skim(struct recording_file *file, int64_t offset, struct record *record,
+                                     struct error *error)
+{
+    struct record_header header;
+    const enum read_result result = read_header(file, offset, &header, error);
+    if (result == READ_OK)
+        *record = (struct record){.offset = offset, .end = offset + (int64_t)sizeof header + header.size, .type = header.type};
+    return result;
+}
+
 enum read_result recording_file_read(struct recording_file *file, int64_t offset, struct record *record,
                                      struct error *error)
 {
     struct record_header header;
+    const enum read_result result = read_header(file, offset, &header, error);
+    if (result != READ_OK)
+        return result;
     const int64_t start = offset + (int64_t)sizeof header;
-    if (start > file->size)
-        return READ_END;
-    const uint8_t *bytes = fetch(file, offset, sizeof header, error);
-    if (!bytes)
-        return READ_FAILED;
-    memcpy(&header, bytes, sizeof header);
-    if (header.header_hash != record_header_hash(&header) || header.size > RECORDING_MAX_RECORD)
-        return bad_header(file, offset, error);
-    if (header.size > file->size - start)
-        return READ_END;
-
-    bytes = fetch(file, start, header.size, error);
+    const uint8_t *bytes = fetch(file, start, header.size, error);
     if (!bytes)
         return READ_FAILED;
     *record = (struct record){offset, start + header.size, header.type, {.at = bytes, .end = bytes + header.size}};
@@ -157,8 +192,6 @@ bool recording_file_no_snapshot(const struct recording_file *file, struct error 
 bool recording_file_check_header(struct recording_file *file, struct error *error)
 {
     struct recording_header header;
-    if (file->size > MAX_FILE_SIZE)
-        return error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", file->path);
     if (file->size < (int64_t)sizeof header)
         return recording_file_no_snapshot(file, error);
     const uint8_t *bytes = fetch(file, 0, sizeof header, error);
@@ -174,6 +207,22 @@ bool recording_file_check_header(struct recording_file *file, struct error *erro
                          file->path, header.version, RECORDING_VERSION);
     file->version = header.version;
     return true;
+}
+
+bool recording_file_check_size(const struct recording_file *file, struct error *error)
+{
+    return file->size <= MAX_FILE_SIZE ||
+           error_set(error, "%s is larger than 4 GiB; keep its start with 'head -c 4G'", file->path);
+}
+
+void recording_file_narrow(struct recording_file *file, const struct extent *extents, size_t count)
+{
+    free(file->window);
+    file->window = NULL;
+    file->window_size = file->window_capacity = 0;
+    file->extents = extents;
+    file->extent_count = count;
+    file->size = extents[count - 1].end;
 }
 
 void recording_file_close(struct recording_file *file)

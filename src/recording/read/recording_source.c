@@ -12,7 +12,6 @@
 #include "base/xalloc.h"
 #include "recording/read/decoder.h"
 #include "recording/read/demand_decoder.h"
-#include "recording/read/recording_file.h"
 #include "recording/read/span_decoder.h"
 #include "recording/read/timing_decoder.h"
 #include "snapshot/gap.h"
@@ -44,7 +43,8 @@ struct highest_sample {
 struct recording {
     struct source source;
     struct recording_file file;
-    bool complete;
+    struct member_choice choice;
+    bool complete; /* its own records have their END */
     struct cursor last, past;
     struct cursor peak; /* takes only the PEAK records */
     struct highest_sample highest;
@@ -154,6 +154,7 @@ static void recording_close(struct source *source)
 {
     struct recording *recording = (struct recording *)source;
     recording_file_close(&recording->file);
+    roster_release(recording->choice.roster);
     decoder_free(&recording->last.decoder);
     decoder_free(&recording->past.decoder);
     decoder_free(&recording->peak.decoder);
@@ -168,39 +169,86 @@ static void recording_close(struct source *source)
     free(recording);
 }
 
-static struct source *load(int fd, const char *path, int64_t size, const struct source_options *options,
-                           struct error *error)
+static struct recording *create(int fd, const char *path, int64_t size)
 {
     struct recording *recording = xalloc(1, sizeof *recording);
     *recording = (struct recording){.source.ops = &recording_ops, .file = {.fd = fd, .size = size}};
     recording->last.offset = recording->past.offset = recording->highest.cursor.offset =
         sizeof(struct recording_header);
     text_sanitize(recording->file.path, sizeof recording->file.path, path, strlen(path));
-    if (recording_file_check_header(&recording->file, error) && scan(recording, options, error))
-        return &recording->source;
-    recording_close(&recording->source);
-    return NULL;
+    return recording;
+}
+
+static bool load(struct recording *recording, const struct source_options *options, struct error *error)
+{
+    const struct roster_entry *entry = recording->choice.entry;
+    if (entry)
+        recording_file_narrow(&recording->file, entry->extents, entry->extent_count);
+    if (!recording_file_check_size(&recording->file, error) || !scan(recording, options, error))
+        return false;
+    member_choice_add_omissions(&recording->choice, &recording->last.decoder.process);
+    return true;
+}
+
+static struct source *loaded_or_closed(struct recording *recording, bool loaded)
+{
+    if (!loaded)
+        recording_close(&recording->source);
+    return loaded ? &recording->source : NULL;
 }
 
 static struct source *recording_open(int fd, const char *path, const struct source_options *options,
                                      struct error *error)
 {
     struct stat status;
-    if (fstat(fd, &status) == 0)
-        return load(fd, path, status.st_size, options, error);
-    error_set(error, "cannot read %s: %s", path, strerror(errno));
-    close(fd);
-    return NULL;
+    if (fstat(fd, &status) != 0) {
+        error_set(error, "cannot read %s: %s", path, strerror(errno));
+        close(fd);
+        return NULL;
+    }
+    struct recording *recording = create(fd, path, status.st_size);
+    struct recording_file *file = &recording->file;
+    struct member_choice *choice = &recording->choice;
+    return loaded_or_closed(
+        recording, recording_file_check_header(file, error) && roster_read(file, &choice->roster, error) &&
+                       member_choice_make(choice, options, file->path, error) && load(recording, options, error) &&
+                       member_choice_check(choice, options, &recording->last.decoder.process, file->path, error));
+}
+
+static struct source *reopen(const struct recording *recording, struct member_choice choice, struct error *error)
+{
+    const int fd = fcntl(recording->file.fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0) {
+        error_set(error, "cannot read %s again: %s", recording->file.path, strerror(errno));
+        return NULL;
+    }
+    struct recording *other = create(fd, recording->file.path, recording->file.size);
+    other->file.version = recording->file.version;
+    other->choice = choice;
+    roster_share(choice.roster);
+    return loaded_or_closed(other, load(other, &(struct source_options){0}, error));
 }
 
 static struct source *recording_duplicate(const struct source *source, struct error *error)
 {
     const struct recording *recording = (const struct recording *)source;
-    const int fd = fcntl(recording->file.fd, F_DUPFD_CLOEXEC, 0);
-    if (fd >= 0)
-        return load(fd, recording->file.path, recording->file.size, &(struct source_options){0}, error);
-    error_set(error, "cannot read %s again: %s", recording->file.path, strerror(errno));
-    return NULL;
+    return reopen(recording, recording->choice, error);
+}
+
+const struct member_choice *recording_choice(const struct source *source)
+{
+    const struct recording *recording = (const struct recording *)source;
+    return source->ops == &recording_ops && recording->choice.roster ? &recording->choice : NULL;
+}
+
+struct source *recording_open_member(const struct source *source, const char *glob, struct error *error)
+{
+    const struct recording *recording = (const struct recording *)source;
+    struct member_choice choice = {.roster = recording->choice.roster};
+    const struct source_options options = {.process = glob, .tree = !glob};
+    return member_choice_make(&choice, &options, recording->file.path, error)
+               ? source_opened(reopen(recording, choice, error))
+               : NULL;
 }
 
 static bool fill_snapshot(const struct recording *recording, const struct cursor *cursor, struct snapshot *snapshot,
@@ -213,11 +261,15 @@ static bool fill_snapshot(const struct recording *recording, const struct cursor
 
 static void warn_if_cut_off(const struct recording *recording, struct snapshot *snapshot, const char *outcome)
 {
-    if (recording->complete)
+    if (recording->complete && !member_choice_is_cut_off(&recording->choice, &recording->last.decoder.process))
         return;
     gap_note(snapshot, GAP_CUT_OFF);
     snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
-    snapshot_warn(snapshot, "The recording was cut off or is still being written; this is %s", outcome);
+    if (recording->complete)
+        snapshot_warn(snapshot,
+                      "The recording was cut off or is still being written, so a later process may be missing");
+    else
+        snapshot_warn(snapshot, "The recording was cut off or is still being written; this is %s", outcome);
 }
 
 static bool recording_read_now(struct source *source, struct raw_snapshot *raw, struct error *error)

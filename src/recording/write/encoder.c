@@ -236,14 +236,19 @@ void encoder_put_mark(struct encoder *encoder, struct buffer *out, const struct 
     put_record(out, RECORD_MARK, &encoder->record);
 }
 
-void encoder_put_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions)
+void encoder_list_omissions(struct buffer *content, const struct omissions *omissions)
 {
     for (enum omission id = 0; id < OMISSION_COUNT; id++) {
         if (omissions->ceilings[id] == 0)
             continue;
-        put_string(&encoder->record, omission_cause(id)->name);
-        put_number(&encoder->record, omissions->ceilings[id]);
+        put_string(content, omission_cause(id)->name);
+        put_number(content, omissions->ceilings[id]);
     }
+}
+
+void encoder_put_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions)
+{
+    encoder_list_omissions(&encoder->record, omissions);
     if (encoder->record.size > 0)
         put_record(out, RECORD_OMISSIONS, &encoder->record);
 }

@@ -43,6 +43,7 @@ bool encoder_put_snapshot(struct encoder *encoder, struct buffer *out, const str
 void encoder_put_code(struct encoder *encoder, struct buffer *out, const struct named_code *code);
 void encoder_put_mark(struct encoder *encoder, struct buffer *out, const struct mark *mark);
 void encoder_put_omissions(struct encoder *encoder, struct buffer *out, const struct omissions *omissions);
+void encoder_list_omissions(struct buffer *content, const struct omissions *omissions); /* with no header */
 void encoder_put_end(struct buffer *out);
 void encoder_free(struct encoder *encoder);
 

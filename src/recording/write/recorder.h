@@ -1,9 +1,11 @@
-/* Writes a recording (recording/format.h): it owns the file, and appends the records that the encoders beside it make.
- * After a failure the file ends with its last whole record, and only recorder_close remains. One thread at a time. */
+/* Records one process (recording/format.h): it appends the records that the encoders beside it make. After a failure
+ * only recorder_close remains. One thread at a time. */
 #ifndef RECORDING_WRITE_RECORDER_H
 #define RECORDING_WRITE_RECORDER_H
 
+#include "recording/member.h"
 #include "recording/write/code_encoder.h"
+#include "recording/write/writer.h"
 #include "segment/segment_reader.h"
 
 struct demand_list;
@@ -11,15 +13,18 @@ struct recorder;
 struct span_list;
 struct timing;
 
-/* An existing file must be empty, or a recording that nobody is writing, which is then kept as PATH.1, PATH.2, ... */
+/* In a file of its own: see recording_writer_open. */
 struct recorder *recorder_open(const char *path, struct error *error);
 
-/* The name that such a recording was given, or NULL. */
-const char *recorder_earlier(const struct recorder *recorder);
+/* As one of a run's processes. Both arguments must outlast the recorder. The caller keeps the member's peaks
+ * up to date, and the recorder the rest. */
+struct recorder *recorder_open_member(struct recording_writer *writer, struct recorded_member *member);
 
-/* Whether recorder_open would accept this path, for a caller that must know beforehand. It leaves things as they were.
- */
-bool recorder_check(const char *path, struct error *error);
+/* Once all members are closed. `omissions` are what none of them shows. */
+bool recorder_end_run(struct recording_writer *writer, const struct omissions *omissions, struct error *error);
+
+/* The name that an earlier recording was given, or NULL. */
+const char *recorder_earlier(const struct recorder *recorder);
 
 /* `code` has the sites and stacks that the site usages refer to, or is NULL to leave the usages out. */
 bool recorder_add_snapshot(struct recorder *recorder, const struct snapshot *snapshot, const struct named_code *code,

@@ -24,6 +24,7 @@ struct catalog_entry {
     int64_t heap, heap_peak;         /* from the header alone, so within 64 KiB a thread */
     int64_t rss;                     /* UNAVAILABLE unless live */
     int64_t peak_rss;                /* the kernel's high-water mark; 0 if it is not known */
+    int64_t likely_peak_rss;         /* that mark; without one, what the heap's peak suggests */
     bool has_final_peak;             /* the image noted that mark as it ended */
     int64_t child_peak_rss;          /* of its forked children that exited without needing a segment */
     int64_t untracked_programs;      /* how many it has started that the tracker cannot enter */

@@ -69,6 +69,14 @@ static struct member *find_member(struct family *family, const struct catalog_en
     return NULL;
 }
 
+const struct member *family_find(const struct family *family, const struct catalog_entry *entry)
+{
+    for (size_t i = 0; i < family->count; i++)
+        if (catalog_same_process(&family->members[i].image, entry))
+            return &family->members[i];
+    return NULL;
+}
+
 static void tell_if_ended(struct family *family, const struct member *member)
 {
     if (member->image.state == PROCESS_LIVE)
@@ -96,6 +104,16 @@ static void close_rss_source(struct member *member)
     member->rss_source = NULL;
 }
 
+/* A killed process leaves no high-water mark, so the last one stands, with what its heap has gained since. */
+static struct catalog_entry seen_again(const struct catalog_entry *before, const struct catalog_entry *entry)
+{
+    struct catalog_entry image = *entry;
+    image.peak_rss = larger(entry->peak_rss, before->peak_rss);
+    image.likely_peak_rss = entry->peak_rss > 0 ? image.peak_rss
+                                                : before->likely_peak_rss + bounded(entry->heap_peak - before->heap_peak);
+    return image;
+}
+
 static bool take_entry(struct family *family, const struct catalog_entry *entry, struct error *error)
 {
     family->child_rss = larger(family->child_rss, entry->child_peak_rss);
@@ -113,9 +131,7 @@ static bool take_entry(struct family *family, const struct catalog_entry *entry,
         member->measure_due = member->trusted_until = member->last_reserve = member->settled_reserve = 0;
         close_rss_source(member);
     }
-    const int64_t peak_rss = is_new ? entry->peak_rss : larger(entry->peak_rss, member->image.peak_rss);
-    member->image = *entry;
-    member->image.peak_rss = peak_rss;
+    member->image = is_new ? *entry : seen_again(&member->image, entry);
     member->listed = true;
     if (is_new || was_live)
         tell_if_ended(family, member);
@@ -140,7 +156,7 @@ bool family_scan(struct family *family, struct error *error)
 
 static bool is_collectable(const struct member *member)
 {
-    return !member->first && !member->csv && !member->recording &&
+    return !member->first && !member->csv && !member->recorded &&
            (!member->listed || member->image.state == PROCESS_EXITED);
 }
 

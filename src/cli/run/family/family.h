@@ -23,7 +23,8 @@ struct member {
 
     /* While a capture is open the member and its file stay, so that the capture can read the final values. */
     struct capture *csv, *recording;
-    bool csv_begun;
+    struct recorded_member *recorded; /* from the start of its recording until that is closed */
+    bool csv_begun, recording_decided;
 
     bool died_by_itself; /* before the run was told to stop it */
 };
@@ -89,6 +90,9 @@ bool family_collect(struct family *family, struct error *error);
 
 /* Has resident memory measured where that is due, which stores it in the segment for after a kill. */
 void family_measure(struct family *family);
+
+/* The member that this is an image of, or NULL. It searches. */
+const struct member *family_find(const struct family *family, const struct catalog_entry *entry);
 
 /* NULL while it is not tracked. */
 const struct member *family_first(const struct family *family);

@@ -7,23 +7,18 @@
 /* Less than this beside the heap may be no more than code and stacks. */
 enum { LEAST_WATCHED = 32 << 20, GROWTH_STEP = 4 };
 
-/* RSS counts a program that maps its memory itself, and the heap one that was killed before its RSS was seen. */
-static int64_t peak_of(const struct catalog_entry *image)
+bool highest_consider(struct highest *highest, const struct catalog_entry *image)
 {
-    return larger(image->peak_rss, image->heap_peak);
-}
-
-void highest_consider(struct highest *highest, const struct catalog_entry *image)
-{
-    if (highest->source && peak_of(image) <= peak_of(&highest->image))
-        return;
+    if (highest->source && image->likely_peak_rss <= highest->image.likely_peak_rss)
+        return false;
     struct error ignored; /* its file has gone, and the summary will say that the kernel saw a larger process */
     struct source *source = catalog_open(image, &ignored);
     if (!source)
-        return;
+        return false;
     source_close(highest->source);
     highest->source = source;
     highest->image = *image;
+    return true;
 }
 
 static int64_t beside_heap(const struct catalog_entry *image)

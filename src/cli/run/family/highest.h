@@ -14,8 +14,8 @@ struct highest {
     struct source *frozen;
 };
 
-/* Costs one comparison, unless the image is the new highest. */
-void highest_consider(struct highest *highest, const struct catalog_entry *image);
+/* Costs one comparison, unless the image is the new highest, and returns whether it is. */
+bool highest_consider(struct highest *highest, const struct catalog_entry *image);
 
 /* For each live image that a scan finds. It costs a snapshot whenever that RSS has grown by a quarter. */
 void highest_watch(struct highest *highest, const struct catalog_entry *image);

@@ -147,6 +147,17 @@ static void add_leak_tier(const struct builder *builder, struct table *table, co
     sum_tree_free(&tree);
 }
 
+static bool lost_block_lacks_stack(const struct builder *builder)
+{
+    for (size_t i = 0; i < builder->scan->origin_count; i++) {
+        const struct block_origin origin = builder->scan->origins[i].origin;
+        if (origin.account != 0 && term_of(builder->scan, i, &lost).sum.blocks > 0 &&
+            origin_stack(builder->names, origin) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void add_leaks(const struct builder *builder)
 {
     struct table *table = ADD_TABLE(builder, .name = SCAN_LEAKS, .title = "Leaks", .row_title = "FUNCTION",
@@ -154,6 +165,8 @@ static void add_leaks(const struct builder *builder)
     say_verdict(table, total_of(builder->scan, &lost));
     if (!origin_names_exist(builder->names))
         table_say(table, "Functions and lines need the tracker: 'attach', and 'scan' again later.");
+    else if (lost_block_lacks_stack(builder))
+        table_say(table, "For the callers of every new block, give 'stacks *' and scan again later.");
     add_leak_tier(builder, table, &lost);
     add_leak_tier(builder, table, &doubtful);
 }

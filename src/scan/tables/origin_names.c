@@ -9,9 +9,9 @@ bool origin_names_read(struct origin_names *names, struct segment_reader *reader
                        int32_t pid, struct error *error)
 {
     struct section_cache *sections = segment_reader_sections(reader);
-    if (!section_cache_copy(sections, WIRE_ACCOUNTS, error) || !tag_names_update(&names->tags, sections, error))
+    /* Taking a snapshot brings the cached accounts, names and stacks up to date. */
+    if (!segment_reader_now(reader, "", &names->texts, error) || !tag_names_update(&names->tags, sections, error))
         return false;
-    segment_reader_read_stacks(reader);
     site_names_update(&names->sites, segment_reader_stacks(reader), read_options, pid, false);
     names->sections = sections;
     return true;

@@ -43,15 +43,30 @@ static void add_rest(const struct overview *overview, const struct table_row *he
     table_set(rest, SCAN_BLOCKS, blocks);
 }
 
-/* Those of its largest stack. */
+/* NULL if none of its blocks has a stack. */
+static const struct table_row *largest_stack(const struct table_row *function)
+{
+    const struct table_row *place = scan_next_child(function->table, function, NULL);
+    while (place && !scan_next_child(function->table, place, NULL))
+        place = scan_next_child(function->table, function, place);
+    return place;
+}
+
+/* The first has the stack's share, unless that is all. */
 static void add_callers(const struct overview *overview, const struct table_row *parent,
                         const struct table_row *function)
 {
-    const struct table *leaks = function->table;
-    const struct table_row *place = scan_next_child(leaks, function, NULL), *frame = NULL;
-    for (size_t i = 0; place && i < overview->options->callers && (frame = scan_next_child(leaks, place, frame)); i++)
-        TABLE_ADD_ROW(overview->table, .name = table_format(overview->table, "from %s", frame->label), .parent = parent,
-                      .note = scan_text(frame, "line"), .link = parent->link, .severity = TABLE_FAINT);
+    const struct table_row *place = largest_stack(function), *frame = NULL;
+    for (size_t i = 0; place && i < overview->options->callers && (frame = scan_next_child(place->table, place, frame));
+         i++) {
+        struct table_row *row = TABLE_ADD_ROW(
+            overview->table, .name = table_format(overview->table, "from %s", frame->label), .parent = parent,
+            .note = scan_text(frame, "line"), .link = parent->link, .severity = TABLE_FAINT);
+        if (i == 0 && scan_value(place, "blocks") != scan_value(function, "blocks")) {
+            table_set_int(row, SCAN_BYTES, scan_value(place, "bytes"));
+            table_set_int(row, SCAN_BLOCKS, scan_value(place, "blocks"));
+        }
+    }
 }
 
 static void add_tier(const struct overview *overview, const char *name, size_t most)
@@ -89,7 +104,7 @@ static void add_holders(const struct overview *overview)
     if (!total)
         return;
     const struct table_row *heading =
-        copy_row(overview, total, (struct table_row){.link = "llmholders", .note = "by what alone holds it"});
+        copy_row(overview, total, (struct table_row){.link = "llmholders", .note = "by sole holder"});
     const struct table_row *holder = scan_next_child(holders, NULL, NULL);
     for (size_t i = 0; holder && i < overview->options->rows; i++, holder = scan_next_child(holders, NULL, holder))
         copy_row(overview, holder, (struct table_row){.parent = heading, .note = describe_holder(overview, holder)});

@@ -136,9 +136,9 @@ static void add_unused(const struct builder *builder)
     const struct {
         const char *name, *note;
         int64_t bytes;
-    } parts[] = {{"Releasable", "malloc_trim would release it", scan->unused.releasable},
-                 {"Pinned", "free, on pages that hold blocks", scan->unused.pinned},
-                 {"Headers", "the allocator's cost of each block", scan->unused.headers}};
+    } parts[] = {{"Releasable", "by malloc_trim", scan->unused.releasable},
+                 {"Pinned", "free, between blocks", scan->unused.pinned},
+                 {"Headers", "each block's overhead", scan->unused.headers}};
     struct sum_tree tree = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         sum_tree_add(&tree, SUM_TREE_TOP, parts[i].name, &(struct sum_term){.sum = {parts[i].bytes, UNAVAILABLE}});

@@ -81,7 +81,9 @@ bool moment_describe(struct segment_reader *reader, const struct moment *moment,
                                             .counters = moment->counters,
                                             .measured = &reader->carried,
                                             .mapped = moment->is_present ? &reader->poller.mapped : &reader->carried,
-                                            .tags = moment->is_present ? &reader->sections.copies[WIRE_TAGS] : NULL};
+                                            .tags = moment->is_present ? &reader->sections.copies[WIRE_TAGS] : NULL,
+                                            .has_own_malloc =
+                                                reader->sections.latest.blind_spots & WIRE_BLIND_OWN_MALLOC};
     snapshot_reset(snapshot);
     describe_process(reader, moment, snapshot);
     reconcile(&reader->reconciler, &inputs, snapshot);

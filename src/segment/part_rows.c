@@ -64,10 +64,24 @@ static void add_unused(const struct rss_reading *measured, struct snapshot *snap
         add_unused_part(snapshot, whole, BUILTIN_UNUSED_PAUSED, paused->bytes, paused->peak);
 }
 
-/* The files are the last rows of Platform, in the list's order. */
-void part_rows_add(const struct rss_reading *measured, struct snapshot *snapshot)
+/* Unless the program reports its blocks by hand, none is counted, and nobody knows how much of the arenas is free. */
+static bool add_own_malloc(struct snapshot *snapshot)
 {
-    add_unused(measured, snapshot);
+    const uint32_t whole = index_of(snapshot, GROUP_DEFAULT, BUILTIN_FMALLOC_UNUSED);
+    const struct row *heap = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+    if (whole == NO_PARENT || !heap || heap->peak > 0)
+        return false;
+    const struct row unused = snapshot->groups[GROUP_DEFAULT].rows[whole];
+    if (unused.peak > 0)
+        add_unused_part(snapshot, whole, BUILTIN_UNUSED_OWN_MALLOC, unused.bytes, unused.peak);
+    return true;
+}
+
+/* The files are the last rows of Platform, in the list's order. */
+void part_rows_add(const struct rss_reading *measured, bool has_own_malloc, struct snapshot *snapshot)
+{
+    if (!has_own_malloc || !add_own_malloc(snapshot))
+        add_unused(measured, snapshot);
     for (size_t i = 0; i < measured->files.count; i++) {
         add_file(snapshot, GROUP_DEFAULT, &measured->files.items[i]);
         add_file(snapshot, GROUP_PLATFORM, &measured->files.items[i]);

@@ -6,7 +6,7 @@
 #include "snapshot/stack_table.h"
 
 /* Adds the libraries and files to Default and Platform, and to Default the parts of FMallocUnused. */
-void part_rows_add(const struct rss_reading *measured, struct snapshot *snapshot);
+void part_rows_add(const struct rss_reading *measured, bool has_own_malloc, struct snapshot *snapshot);
 
 /* Afterwards: a site usage for each caller that mapped a file. `code` must be no older than `accounts`. */
 void part_rows_add_callers(const struct rss_reading *measured, const struct section_copy *accounts,

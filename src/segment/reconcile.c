@@ -315,7 +315,7 @@ void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inp
         return;
     show_resident(reconciler, inputs, snapshot);
     parts_mirror_mappings(snapshot);
-    part_rows_add(inputs->measured, snapshot);
+    part_rows_add(inputs->measured, inputs->has_own_malloc, snapshot);
 }
 
 /* Platform has only the rows that can be known, so that they still add up. */
@@ -342,7 +342,7 @@ void reconcile_untracked(const struct rss_reading *measured, struct snapshot *sn
     add_metric_rows(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
     for (size_t i = 0; i < COUNT_OF(overhead_rows); i++)
         add_builtin(&builder, GROUP_OVERHEAD, overhead_rows[i].id);
-    part_rows_add(measured, snapshot);
+    part_rows_add(measured, false, snapshot);
 }
 
 void reconciler_free(struct reconciler *reconciler)

@@ -13,6 +13,7 @@ struct reconcile_inputs {
     /* The source of `reserved` and `mappings`: for the present, the host's ranges are newer than any reading. */
     const struct rss_reading *mapped;
     const struct section_copy *tags; /* for WIRE_USE_MAPPING; NULL for a past snapshot */
+    bool has_own_malloc;             /* which comes before the hooks */
 };
 
 /* Zero means empty. */

@@ -67,6 +67,7 @@ static const struct builtin_spec {
     [BUILTIN_UNUSED_UNTOUCHED] = {"FMallocUnused/Untouched", ROW_PART, 0, IN_HEAP},
     [BUILTIN_UNUSED_POOLS] = {"FMallocUnused/PoolSpare", ROW_PART, 0, IN_HEAP},
     [BUILTIN_UNUSED_PAUSED] = {"FMallocUnused/Paused", ROW_PART, 0, IN_HEAP},
+    [BUILTIN_UNUSED_OWN_MALLOC] = {"FMallocUnused/OwnMalloc", ROW_PART, 0, IN_HEAP},
 };
 static_assert(COUNT_OF(specs) == BUILTIN_COUNT, "a spelling for each id");
 

@@ -58,6 +58,7 @@ static const struct meaning {
     [BUILTIN_UNUSED_UNTOUCHED] = {.usual = "in the tags, but not resident"},
     [BUILTIN_UNUSED_POOLS] = {.usual = "unused in the program's pools", .if_negative = "negative: pools counted twice"},
     [BUILTIN_UNUSED_PAUSED] = {.usual = "allocated during a pause"},
+    [BUILTIN_UNUSED_OWN_MALLOC] = {.usual = "the program's own malloc, used or free"},
 };
 
 const char *row_meaning(enum group_id group, enum builtin_row id, int64_t bytes)

@@ -350,6 +350,7 @@ static enum resident_class class_of(enum group_id group, const struct row *row)
     case BUILTIN_UNTRACKED:
     case BUILTIN_FMALLOC:
     case BUILTIN_FMALLOC_UNUSED:
+    case BUILTIN_UNUSED_OWN_MALLOC:
     case BUILTIN_OVERHEAD:
         return RESIDENT_ALLOCATOR;
     case BUILTIN_UNUSED_FREE:

@@ -20,7 +20,9 @@ tracker := $(call objects,race,$(libllmcommon_la_SOURCES) $(tls_sources) src/sou
 
 all: cfi executable seccomp budgets csv events rules segment recording smaps when zip races stat_races pack_segment
 
-budgets csv events rules segment recording smaps when zip: %: fuzz/tests/fuzz/%.o $(readers)
+all: go_functions perf_map
+
+go_functions perf_map budgets csv events rules segment recording smaps when zip: %: fuzz/tests/fuzz/%.o $(readers)
 	$(CC) $(FUZZ) $^ $(shell pkg-config --libs jansson libdw libelf liblzma libzstd zlib) -lcsv -lm -o $@
 
 cfi executable seccomp: %: fuzz/tests/fuzz/%.o $(tracker:race/%=fuzz/%)

@@ -8,9 +8,6 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-static const char *const memory_functions[GLIBC_MEMORY_FUNCTIONS] = {"mmap",     "munmap", "mremap", "madvise",
-                                                                     "mprotect", "brk",    "sbrk"};
-
 bool glibc_is_module(const struct dynamic_module *module)
 {
     return dynamic_module_find(module, "gnu_get_libc_version").start != 0;
@@ -74,17 +71,17 @@ bool glibc_refuse_layout(const struct glibc *glibc, const char *what, struct err
                      glibc->version, what, GLIBC_OLDEST, GLIBC_NEWEST);
 }
 
+/* The tracker may have pointed the usual names at its hooks, so all are looked up by their aliases. */
 bool glibc_describe(struct glibc *glibc, const struct dynamic_module *module, struct error *error)
 {
     const struct remote_module *remote = &module->remote;
     *glibc = (struct glibc){.version = newest_symbol_version(module),
                             .code = {remote->code.start, remote->code.end},
                             .malloc_code = find_malloc_code(module),
+                            .sbrk_code = dynamic_module_find(module, "__sbrk"),
                             .data = {remote->data.start, remote->data.end},
                             .tls_size = remote->tls_size,
                             .current_break = dynamic_module_find(module, "__curbrk").start};
-    for (size_t i = 0; i < COUNT_OF(memory_functions); i++)
-        glibc->memory_functions[i] = dynamic_module_find(module, memory_functions[i]);
 
     if (!has_all_of_malloc(module, glibc->malloc_code))
         return glibc_refuse_layout(glibc, "malloc's code", error);
@@ -95,12 +92,14 @@ bool glibc_describe(struct glibc *glibc, const struct dynamic_module *module, st
     return true;
 }
 
-static bool is_in_memory_function(const struct glibc *glibc, uint64_t pc)
+static bool is_memory_call(int64_t call)
 {
-    for (size_t i = 0; i < COUNT_OF(glibc->memory_functions); i++)
-        if (range_has(glibc->memory_functions[i], pc))
-            return true;
-    return false;
+    return call == SYS_mmap || call == SYS_munmap || call == SYS_mremap || call == SYS_madvise || call == SYS_mprotect;
+}
+
+static bool is_in_or_called_by(const struct image_thread *thread, struct address_range code)
+{
+    return range_has(code, thread->pc) || range_has(code, thread->link);
 }
 
 /* For a callee that may have a small frame. A stale word only makes the thread run on a little. */
@@ -128,11 +127,13 @@ bool glibc_thread_is_outside_malloc(const struct glibc *glibc, const struct imag
 {
     if (!range_has(glibc->code, thread->pc))
         return true;
-    if (is_in_memory_function(glibc, thread->pc))
+    if (thread->system_call == SYS_brk)
+        return false;
+    if (is_memory_call(thread->system_call))
         return !may_return_to_malloc(glibc, image, thread);
     if (thread->system_call >= 0 && !is_call_of_lock(thread))
         return true;
-    return !range_has(glibc->malloc_code, thread->pc) && !range_has(glibc->malloc_code, thread->link);
+    return !is_in_or_called_by(thread, glibc->malloc_code) && !is_in_or_called_by(thread, glibc->sbrk_code);
 }
 
 /* A broken ring is for the walk to report. */

@@ -8,13 +8,11 @@
 /* Minor versions. */
 enum { GLIBC_OLDEST = 28, GLIBC_NEWEST = 43 };
 
-enum { GLIBC_MEMORY_FUNCTIONS = 7 };
-
 struct glibc {
     int version; /* of its newest symbols, which may be a little older than itself */
     struct address_range code, data;
-    struct address_range malloc_code;                              /* the functions of malloc.c, exported or not */
-    struct address_range memory_functions[GLIBC_MEMORY_FUNCTIONS]; /* mmap and its like */
+    struct address_range malloc_code; /* the functions of malloc.c, exported or not */
+    struct address_range sbrk_code;
     uint64_t tls_offset, tls_size;
     uint64_t current_break; /* the variable's address */
     struct main_arena main_arena;

@@ -4,6 +4,8 @@
 # shellcheck source=tests/support/lib.sh
 . "$SOURCE_DIR/tests/support/lib.sh"
 
+[ "$(uname -m)" = x86_64 ] || skip "only a process on x86-64 can be frozen"
+
 readonly HERE=$BUILD_DIR/tests/scan/blocks LIBRARY=$BUILD_DIR/.libs/libllm.so
 readonly SHAPES=$HERE/shapes MIB=1048576 NO_TCACHE=glibc.malloc.tcache_count=0
 
@@ -25,10 +27,14 @@ sum() {
     awk -v name="$1" '$1 == name { print $2 }' listed
 }
 
-# expect_blocks LEDGER OTHERS: each thread has one block that is libc's.
-expect_blocks() {
+expect_at_least() {
     awk '$1 == "block" { print $2, $3 }' listed | sort >found
     expect_equal "$(sort "$1" | comm -23 - found | head -3)" "" "missing blocks"
+}
+
+# expect_blocks LEDGER OTHERS: each thread has one block that is libc's.
+expect_blocks() {
+    expect_at_least "$1"
     expect_equal "$(sort "$1" | comm -13 - found | wc -l)" "$2" "other blocks"
 }
 
@@ -155,10 +161,11 @@ test_a_busy_heap_is_read_between_two_calls() {
     local step
     for step in stay_busy start_busy_threads; do
         start_shapes churn "$step"
-        on_exit "kill $probe"
+        on_exit 'kill "$probe"'
         for _ in {1..20}; do
             list
         done
+        kill "$probe"
     done
 }
 
@@ -206,6 +213,12 @@ test_the_tracker_gives_requested_sizes_and_origins() {
     expect_equal "$(awk '$1 == "block" && $4 == 0' listed | wc -l)" 0 "blocks with no origin"
 }
 
+test_it_may_have_redirected_libcs_symbols() {
+    start_tracked churn load_plugin churn
+    list
+    expect_at_least requested
+}
+
 test_only_the_tracker_tells_a_false_header_from_a_true_one() {
     start_shapes churn call_sbrk_with_false_header
     expect_refusal "has called sbrk itself.*llmtop run"
@@ -223,8 +236,7 @@ test_other_allocators_need_the_tracker() {
         stop_probe
         preload=$library start_tracked churn +churn
         list
-        awk '$1 == "block" { print $2, $3 }' listed | sort >found
-        expect_equal "$(sort requested | comm -23 - found | head -3)" "" "missing blocks under $name"
+        expect_at_least requested
         expect_between "$(sort requested | comm -13 - found | wc -l)" 1 8 "other blocks under $name"
         stop_probe
     done

@@ -3,6 +3,7 @@
  * and is answered with the bytes that this released. It allocates nothing else, but for each thread's table of TLS. */
 #include "sums.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -240,6 +241,11 @@ static void write_to_freed_block(void)
     memset(address, 'x', 8); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
+static void load_plugin(void)
+{
+    require(dlopen("libm.so.6", RTLD_NOW | RTLD_DEEPBIND));
+}
+
 static void go_on_in_child(void)
 {
     int status;
@@ -305,6 +311,7 @@ static const struct step {
     {"free_small_blocks", free_small_blocks},
     {"overrun_block", overrun_block},
     {"write_to_freed_block", write_to_freed_block},
+    {"load_plugin", load_plugin},
     {"go_on_in_child", go_on_in_child},
     {"start_busy_threads", start_busy_threads},
     {"stay_busy", stay_busy},

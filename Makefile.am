@@ -49,7 +49,11 @@ include src/proc/files.am
 include src/segment/files.am
 include src/symbols/files.am
 include src/inject/files.am
+if X86_64
 libllmtop_la_SOURCES += $(ptrace_sources)
+else
+libllmtop_la_SOURCES += src/inject/unsupported.c
+endif
 include src/frames/files.am
 include src/worlds/files.am
 include src/assets/files.am

@@ -55,6 +55,7 @@ AS_IF([test "$enable_console" != no], [
     PKG_CHECK_MODULES([LUA], [lua5.4], [have_lua=yes], [have_lua=no])
     PKG_CHECK_MODULES([DEMO], [lua5.4 sqlite3], [have_demo=yes], [have_demo=no])
 ])
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([CONSOLE], [test "$enable_console" != no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AM_CONDITIONAL([HAVE_LUA], [test "$have_lua" = yes])

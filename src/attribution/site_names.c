@@ -88,15 +88,20 @@ static bool lacks_name(const struct code_site *site)
     return function_is_nameless(site->stored.function);
 }
 
+static bool is_in_file(const struct code_site *site)
+{
+    return site->module != 0 && site->offset != 0;
+}
+
 /* Local files may improve on a recording's module+0xOFFSET, and on a segment's raw symbol. */
 bool site_needs_functions(const struct code_site *site, bool recorded)
 {
-    return site->module != 0 && (lacks_name(site) || !recorded);
+    return is_in_file(site) && (lacks_name(site) || !recorded);
 }
 
 bool site_needs_lines(const struct code_site *site)
 {
-    return site->module != 0 && !site->stored.file;
+    return is_in_file(site) && !site->stored.file;
 }
 
 static void name_by_offset(char name[SHORT_NAME_SIZE], const struct code_module *module, uint64_t offset)
@@ -123,7 +128,7 @@ static bool find_name(struct site_names *names, const struct code_site *site, ch
         distinct_name(name, range.symbol, symbols_fullest_table(symbols));
     else if (is_raw)
         short_name_whole(name, stored);
-    else if (stored || site->module == 0)
+    else if (stored || !is_in_file(site))
         text_sanitize(name, SHORT_NAME_SIZE, stored ? stored : module->name, strlen(stored ? stored : module->name));
     else
         name_by_offset(name, module, range.size > 0 ? range.start : site->offset);

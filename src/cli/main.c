@@ -2,8 +2,10 @@
 #include "cli/message.h"
 #include "cli/overwrite.h"
 #include "cli/progress.h"
+#include "cli/run/launch/library.h"
 #include "cli/run/launch/program.h"
 #include "cli/subcommand.h"
+#include "source/attach.h"
 #include "symbols/debuginfod.h"
 #include "target/target.h"
 
@@ -22,6 +24,8 @@ static const struct subcommand *const subcommands[] = {
     &record_subcommand,
     &exec_subcommand,
     &scan_subcommand,
+    &attach_subcommand,
+    &detach_subcommand,
     &dump_subcommand,
     &report_subcommand,
     &stacks_subcommand,
@@ -173,6 +177,7 @@ static void *allocate_for_jansson(size_t size)
 
 int main(int argc, char **argv)
 {
+    attach_set_library_finder(library_find);
     if (!occupy_closed_streams()) {
         message("a standard stream is closed, and there is no /dev/null to stand in; redirect it to a file");
         return STATUS_BAD_INPUT;

@@ -29,6 +29,7 @@ struct subcommand {
 extern const struct subcommand watch_subcommand, run_subcommand, csv_subcommand, exec_subcommand, dump_subcommand,
     list_subcommand, clean_subcommand, record_subcommand, stacks_subcommand, check_subcommand, diff_subcommand;
 extern const struct subcommand pprof_subcommand, prometheus_subcommand;
+extern const struct subcommand attach_subcommand, detach_subcommand;
 extern const struct subcommand report_subcommand, scan_subcommand, trace_subcommand;
 
 static inline int status_of(bool done)

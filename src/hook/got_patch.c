@@ -4,6 +4,7 @@
 #include "tracker/modules/module.h"
 #include "tracker/os/os.h"
 
+#include <dlfcn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -116,27 +117,33 @@ static size_t count_symbols(const struct dl_phdr_info *module)
 /* A walk over the functions that a library exports, from the last symbol to the first. */
 struct exports {
     ElfW(Sym) * first, *symbol;
+    const uint16_t *versions; /* of `first` and those after it; or NULL */
     const char *names, *wanted, *name;
 };
 
-/* Those called `wanted`, which may have several versions, or all if it is NULL. */
+/* Those called `wanted`, or all if it is NULL. */
 static struct exports exports_of(const struct module *library, const char *wanted)
 {
     ElfW(Sym) *symbols = dynamic_pointer(&library->info, DT_SYMTAB);
     const struct gnu_hash *table = wanted ? dynamic_pointer(&library->info, DT_GNU_HASH) : NULL;
     const uint32_t first = table ? start_of_run(table, wanted) : 0;
+    const uint16_t *versions = dynamic_pointer(&library->info, DT_VERSYM);
     return (struct exports){.first = symbols + first,
+                            .versions = versions ? versions + first : NULL,
                             .symbol = symbols + (table ? end_of_run(table, first) : count_symbols(&library->info)),
                             .names = dynamic_pointer(&library->info, DT_STRTAB),
                             .wanted = wanted};
 }
 
+/* An old version of a function may behave otherwise, and is left alone. */
 static bool next_export(struct exports *walk)
 {
+    enum { OLD_VERSION = 0x8000 };
     while (walk->names && walk->symbol != walk->first) {
         const ElfW(Sym) *symbol = --walk->symbol;
         walk->name = walk->names + symbol->st_name;
-        if (symbol->st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC &&
+        const bool is_old = walk->versions && walk->versions[symbol - walk->first] & OLD_VERSION;
+        if (!is_old && symbol->st_shndx != SHN_UNDEF && ELF32_ST_TYPE(symbol->st_info) == STT_FUNC &&
             (!walk->wanted || strcmp(walk->name, walk->wanted) == 0))
             return true;
     }
@@ -205,9 +212,27 @@ static int got_patch_bound_calls(struct dl_phdr_info *module, size_t size, void 
     return 0;
 }
 
+bool got_patch_copies(const struct module *module, const struct redirection *redirections, size_t count)
+{
+    const struct dl_phdr_info *info = &module->info;
+    bool complete = true;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part && part < info->dlpi_phdr + info->dlpi_phnum; part++) {
+        ElfW(Addr) *words = (void *)((info->dlpi_addr + part->p_vaddr) / sizeof *words * sizeof *words);
+        const size_t word_count = part->p_type == PT_LOAD && part->p_flags & PF_W ? part->p_memsz / sizeof *words : 0;
+        for (ElfW(Addr) *word = words; word < words + word_count; word++)
+            for (size_t i = 0; *word != 0 && i < count; i++)
+                if (*word == (uintptr_t)*redirections[i].original)
+                    complete &= overwrite(info, word, (uintptr_t)redirections[i].hook);
+    }
+    return complete;
+}
+
+/* dladdr waits for any dlopen that is under way, whose module must not be made read-only while it is relocated. Later
+ * modules are bound to the hooks from the start. */
 bool got_patch_all(const struct module *library, const struct redirection *redirections, size_t count)
 {
     struct job job = {redirections, count, library, got_patch_symbols(library, redirections, count)};
+    dladdr(&job, &(Dl_info){0});
     dl_iterate_phdr(got_patch_bound_calls, &job);
     return job.complete;
 }

@@ -25,6 +25,9 @@ bool got_patch_all(const struct module *library, const struct redirection *redir
 /* The same for later bindings alone. It takes no lock of the loader's. */
 bool got_patch_symbols(const struct module *library, const struct redirection *redirections, size_t count);
 
+/* Afterwards, for the copies of their addresses that one module keeps in its variables. */
+bool got_patch_copies(const struct module *module, const struct redirection *redirections, size_t count);
+
 /* NULL if there is none of that name. */
 const struct redirection *redirection_find(const struct redirection *redirections, size_t count, const char *name);
 

@@ -23,6 +23,9 @@ __asm__(".hidden __start_llm_next, __stop_llm_next"); /* GCC drops the visibilit
 #define RETURN_IF_NAMED(function)     \
     if (strcmp(name, #function) == 0) \
         return (void *)real.function;
+#define REPLACE_IF_NAMED(field)    \
+    if (strcmp(name, #field) == 0) \
+        real.field = (__typeof__(real.field))function;
 
 /* A process has one thread until libllm's constructor has run, or has allocated in starting a second. */
 bool real_find(void)
@@ -64,13 +67,27 @@ void *real_lookup(struct real_symbol *symbol)
     return symbol->address;
 }
 
+static struct real_symbol *symbol_named(const char *name)
+{
+    for (struct real_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
+        if (strcmp(name, symbol->name) == 0)
+            return symbol;
+    return NULL;
+}
+
 void *real_by_name(const char *name)
 {
     EACH_REAL(RETURN_IF_NAMED)
-    for (struct real_symbol *symbol = first_symbol; symbol != end_of_symbols; symbol++)
-        if (strcmp(name, symbol->name) == 0)
-            return real_lookup(symbol);
-    return NULL;
+    struct real_symbol *symbol = symbol_named(name);
+    return symbol ? real_lookup(symbol) : NULL;
+}
+
+void real_replace(const char *name, void *function)
+{
+    EACH_REAL(REPLACE_IF_NAMED)
+    struct real_symbol *symbol = symbol_named(name);
+    if (symbol)
+        symbol->address = function;
 }
 
 __attribute__((constructor(102))) static void look_up_all(void)

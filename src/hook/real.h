@@ -50,6 +50,9 @@ void *real_lookup(struct real_symbol *symbol);
 /* Any of either kind; NULL if it is missing. */
 void *real_by_name(const char *name);
 
+/* For hooks that nothing calls yet. It ignores a name that they do not forward to. */
+void real_replace(const char *name, void *function);
+
 /* REAL_DECLARE(execve) at file scope, then REAL(execve)(path, arguments, environment). */
 #define REAL_DECLARE(function)                                                                                        \
     __attribute__((used, section("llm_next"), aligned(sizeof(void *)))) static struct real_symbol real_##function = { \

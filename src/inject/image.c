@@ -20,7 +20,7 @@ struct saved_mapping {
 };
 
 struct image_state {
-    int memory; /* the `mem` of whichever process is read; -1 until it is frozen */
+    int memory; /* the `mem` of whichever process is read; -1 while the tracer reads */
     struct freeze_request request;
     struct tracer tracer;
     bool is_traced;
@@ -35,6 +35,12 @@ static bool read_mappings(struct image *image, struct error *error)
            error_set(error, "process %d has ended, or started another program", image->pid);
 }
 
+static bool open_memory(struct image *image, struct error *error)
+{
+    image->state->memory = procfs_descriptor(image->proc.path, "mem");
+    return image->state->memory >= 0 || error_set(error, "cannot read %s/mem: %s", image->proc.path, strerror(errno));
+}
+
 struct image *image_open(int32_t pid, struct error *error)
 {
     if (!tracer_check_access(pid, error))
@@ -42,7 +48,7 @@ struct image *image_open(int32_t pid, struct error *error)
     struct image *image = xalloc(1, sizeof *image);
     *image = (struct image){.pid = pid, .proc = procfs_folder_of(pid), .state = xalloc(1, sizeof *image->state)};
     image->state->memory = -1;
-    if (read_mappings(image, error))
+    if (read_mappings(image, error) && open_memory(image, error))
         return image;
     image_close(image);
     return NULL;
@@ -120,6 +126,8 @@ static bool receive_frozen(struct image *image, const struct freeze_report *repo
 bool image_freeze(struct image *image, const struct image_rules *rules, bool may_copy, struct error *error)
 {
     struct image_state *state = image->state;
+    close(state->memory);
+    state->memory = -1;
     state->request = (struct freeze_request){.running = *image,
                                              .rules = *rules,
                                              .reader = getpid(),
@@ -141,8 +149,7 @@ bool image_freeze(struct image *image, const struct image_rules *rules, bool may
     if (!read_mappings(image, error))
         return false;
     list_saved_mappings(image);
-    state->memory = procfs_descriptor(image->proc.path, "mem");
-    return state->memory >= 0 || error_set(error, "cannot read %s/mem: %s", image->proc.path, strerror(errno));
+    return open_memory(image, error);
 }
 
 static const struct saved_mapping *saved_at(const struct image *image, uint64_t address)
@@ -159,7 +166,7 @@ bool image_has_saved(const struct image *image, uint64_t address)
 }
 
 /* process_vm_readv pins the pages, and a pin makes the kernel copy each page that two processes share. */
-static size_t read_frozen(int memory, uint64_t address, char *buffer, size_t size)
+static size_t read_memory(int memory, uint64_t address, char *buffer, size_t size)
 {
     size_t done = 0;
     for (ssize_t got = 1; got > 0 && done<size; done += got> 0 ? (size_t)got : 0)
@@ -173,7 +180,7 @@ size_t image_read(const struct image *image, uint64_t address, void *buffer, siz
     if (image->state->memory < 0)
         return remote_read(image->pid, address, buffer, size);
     if (!saved)
-        return read_frozen(image->state->memory, address, buffer, size);
+        return read_memory(image->state->memory, address, buffer, size);
     size = size < saved->vma.end - address ? size : (size_t)(saved->vma.end - address);
     memcpy(buffer, saved->bytes + (address - saved->vma.start), size);
     return size;

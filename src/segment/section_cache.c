@@ -118,7 +118,7 @@ bool section_cache_load_header(struct segment_io io, struct wire_header *header,
     const struct wire_identity *identity = &header->identity;
     if (header->version == 0)
         return section_cache_damaged(error, "no such version");
-    if (header->state > WIRE_EXECUTING)
+    if (header->state > WIRE_DETACHED)
         return section_cache_damaged(error, "no such state");
     if (identity->pid <= 0 || identity->began < 0 || identity->began >= LATEST_TIME || identity->began_wall < 0 ||
         identity->began_wall >= LATEST_TIME)

@@ -291,6 +291,13 @@ struct address_range ranges_next_of_tracker(uint64_t start, uint64_t end)
     return found.end != 0 ? (struct address_range){found.start, found.end} : (struct address_range){end, end};
 }
 
+void ranges_keep_only_tracker(void)
+{
+    for (struct range found = {0}; (found = lowest_within(found.end, UINT64_MAX)).end != 0;)
+        if (found.owner != WIRE_OWNER_TRACKER)
+            ranges_remove((const void *)(uintptr_t)found.start, (size_t)(found.end - found.start), ranges_ticket());
+}
+
 static void publish(struct range_tree *tree, struct request *unused)
 {
     (void)unused;

@@ -33,6 +33,9 @@ struct address_range {
 /* The lowest of the tracker's own that overlaps those addresses; or an empty one at their end. */
 struct address_range ranges_next_of_tracker(uint64_t start, uint64_t end);
 
+/* Removes all but the tracker's. */
+void ranges_keep_only_tracker(void);
+
 /* In a forked child: whether the fork may have come from a handler that has interrupted one of these calls, which may
  * yet write to the segment. */
 bool ranges_are_interrupted(void);

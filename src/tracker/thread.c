@@ -1,5 +1,6 @@
 #include "tracker/thread.h"
 
+#include "base/clock.h"
 #include "tracker/frames/cycles.h"
 #include "tracker/memory/chunked_array.h"
 #include "tracker/os/android.h"
@@ -8,8 +9,9 @@
 #include "tracker/tracker.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 
-enum { FREES_BEFORE_INIT = 64, ENDED = UINT8_MAX };
+enum { FREES_BEFORE_INIT = 64, ENDED = UINT8_MAX, MOST_NAPS = 1000 };
 
 /* No console writes this, and no damage is likely to. */
 #define NO_SETTINGS UINT64_C(0x9e3779b97f4a7c15)
@@ -35,11 +37,14 @@ static void end_thread(void *state)
     self.thread = NULL;
     self.pushes = 0;
     self.frees_before_init = ENDED;
-    if (!segment.header || segment_is_mine()) {
-        if (thread->track)
-            cycles_end_thread(thread->track);
-        thread->track = NULL;
+    const bool counts = segment_is_mine();
+    if (counts && thread->track)
+        cycles_end_thread(thread->track);
+    if (counts)
         thread_counters_close(&thread->counters);
+    thread->busy = NULL;
+    if (counts || segment_is_closed()) {
+        thread->track = NULL;
         lock_take(&threads.lock);
         thread->next_idle = threads.idle;
         threads.idle = thread;
@@ -66,6 +71,7 @@ static struct thread *take_thread_state(void)
         thread->number = threads.count++;
     }
     if (thread) {
+        thread->busy = &self.busy;
         thread->settings = NO_SETTINGS;
         thread->unwinder.span = (struct stack_span){0};
         for (size_t i = 0; i < SAMPLING_CLASSES; i++)
@@ -156,15 +162,41 @@ void threads_forget_settings(void)
         thread_at(number)->settings = NO_SETTINGS;
 }
 
-/* The state of the threads that the fork left behind stays out of use: this need not be the thread that forked. */
-void threads_after_fork(void)
+/* The thread may end meanwhile, and its stack be unmapped. */
+static bool is_busy(const struct thread *thread)
 {
-    lock_after_fork(&threads.lock);
+    const uintptr_t *busy = thread->busy;
+    uintptr_t mark = 0;
+    return busy && busy != &self.busy && os_copy(&mark, busy, sizeof mark) && mark != 0;
+}
+
+/* ppoll, unlike the other sleeps, leaves alone what the kernel needs to go on with a sleep that ptrace has interrupted.
+ */
+bool threads_await_calls(void)
+{
+    int naps = 0;
+    for (uint32_t number = 0; number < threads.count; number++)
+        for (; naps < MOST_NAPS && is_busy(thread_at(number)); naps++)
+            os_call(SYS_ppoll, 0, 0, (long)(long[2]){0, MILLISECOND});
+    return naps < MOST_NAPS;
+}
+
+void threads_leave_segment(void)
+{
     threads.attached = 0;
-    threads.active = self.thread != NULL;
     for (uint32_t number = 0; number < threads.count; number++) {
         thread_at(number)->counters = (struct thread_counters){0};
         thread_at(number)->track = NULL;
     }
     threads_forget_settings();
+}
+
+/* The state of the threads that the fork left behind stays out of use: this need not be the thread that forked. */
+void threads_after_fork(void)
+{
+    lock_after_fork(&threads.lock);
+    threads.active = self.thread != NULL;
+    for (uint32_t number = 0; number < threads.count; number++)
+        if (thread_at(number) != self.thread)
+            thread_at(number)->busy = NULL;
 }

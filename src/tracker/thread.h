@@ -38,7 +38,8 @@ struct thread {
     struct sampling sampling[SAMPLING_CLASSES];
     int64_t next_review; /* of the sampling, on the coarse clock */
     struct leaf_cache leaves;
-    struct track *track; /* see frames/tracks.h */
+    struct track *track;           /* see frames/tracks.h */
+    const uintptr_t *_Atomic busy; /* its thread's; NULL while it is idle */
     uint32_t number;
     bool cache_is_used; /* clearing one that is not would make it resident */
     struct thread *next_idle;
@@ -110,6 +111,12 @@ uint64_t threads_allocated(void);
 
 /* Makes every thread empty its caches and look at its name again. It takes no lock. */
 void threads_forget_settings(void);
+
+/* While the tracker is off: waits a little for the calls that began before. False if one goes on. */
+bool threads_await_calls(void);
+
+/* Drops their places in the segment. None may be busy. */
+void threads_leave_segment(void);
 
 void threads_after_fork(void);
 

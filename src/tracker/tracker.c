@@ -9,6 +9,7 @@
 #include "tracker/heap/accounts.h"
 #include "tracker/heap/allocator.h"
 #include "tracker/heap/backlog.h"
+#include "tracker/heap/earlier.h"
 #include "tracker/heap/heap.h"
 #include "tracker/heap/heap_addresses.h"
 #include "tracker/heap/inherited.h"
@@ -96,22 +97,26 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
     segment.header->control.sets = sets;
     segment.header->control.hitch_threshold = hitch_threshold;
     set_stacks_tag(stacks_tag);
+    earlier_publish();
     losses_publish();
     ranges_add(segment.header, segment.size, WIRE_OWNER_TRACKER, WIRE_PART_SEGMENT);
     ranges_publish();
     return 0;
 }
 
-static int start(void)
+/* `attach` is NULL unless that is how it starts. */
+static int start(const struct wire_attach *attach)
 {
     os_prepare_fence();
-    allocator_attach();
+    allocator_start();
     heap_blocks.shadow.spaced = allocator_spaces_blocks();
 
     const struct options *options = &last_setup.options;
     if (options->given & OPTION_STAT_GROUPS)
         stats_choose_groups(options->stat_groups);
     int problem = publish(options->sets, options->stacks_tag, options->hitch_threshold);
+    if (!problem && attach)
+        earlier_begin(allocator_module(), attach);
     if (!problem)
         problem = segment_show();
     if (!problem) {
@@ -121,7 +126,8 @@ static int start(void)
     return problem;
 }
 
-static void forget_other_threads(void)
+/* No other thread is inside the tracker. */
+static void leave_segment(void)
 {
     losses_after_fork();
     ranges_after_fork();
@@ -139,13 +145,19 @@ static void forget_other_threads(void)
     stacks_after_fork();
     block_table_after_fork(&heap_blocks);
     manual_allocs_after_fork();
-    threads_after_fork();
+    threads_leave_segment();
     ring_samples_after_fork();
     rings_after_fork();
     cycles_after_fork();
     demands_after_fork();
     worlds_after_fork();
     world_objects_after_fork();
+}
+
+static void forget_other_threads(void)
+{
+    threads_after_fork();
+    leave_segment();
 }
 
 /* A child that cannot have a segment has no place to say so but its parent's. */
@@ -237,7 +249,7 @@ static enum tracker_state decide(enum tracker_state state, bool wanted, const ch
     tracker.tried = true;
     if (state == TRACKER_OFF)
         losses_add_blind_spot(WIRE_BLIND_LATE_START);
-    last_setup.problem = start();
+    last_setup.problem = start(NULL);
     return last_setup.problem ? TRACKER_OFF : TRACKER_ON;
 }
 
@@ -280,13 +292,18 @@ bool tracker_stays_brief(void)
     return is_brief;
 }
 
+bool tracker_runs_beside_sanitizer(void)
+{
+    return __asan_init || __tsan_init || __msan_init;
+}
+
 bool tracker_wake(void)
 {
     /* While llm_init starts the tracker it may wait for the loader's lock, so nobody may wait for it. */
     if (!tracker_has_started() && tracker_state_page.state == TRACKER_STARTING)
         return false;
     /* A sanitizer allocates as it starts, when the libc functions that it intercepts do not work yet. */
-    if (!tracker_has_started() && (__asan_init || __tsan_init || __msan_init)) {
+    if (!tracker_has_started() && tracker_runs_beside_sanitizer()) {
         tracker_state_page.state = TRACKER_OFF;
         return false;
     }
@@ -296,6 +313,60 @@ bool tracker_wake(void)
 bool tracker_start(bool wanted, const char *text)
 {
     return self.busy ? tracker_read_state() == TRACKER_ON : resolve_state(wanted, text, TRACKER_UNSET);
+}
+
+static void forget_blocks(void)
+{
+    block_table_clear(&heap_blocks);
+    manual_allocs_clear();
+    listed_blocks_clear();
+    inherited_forget();
+    ranges_keep_only_tracker();
+}
+
+/* The state stays TRACKER_OFF until the end, so that the other threads pass through and none has to wait. */
+enum wire_attach_result tracker_attach(struct wire_attach *request)
+{
+    if (tracker_is_on())
+        return WIRE_ATTACH_DONE;
+    if (!threads_await_calls())
+        return WIRE_ATTACH_BUSY;
+    tracker_become_busy();
+    os_notice_locked_future();
+    if (tracker_has_started()) {
+        leave_segment();
+        forget_blocks();
+    }
+    losses_clear();
+    struct environment *environment = &last_setup.environment;
+    options_read_environment(environment);
+    if (*request->folder) {
+        environment->folder_named = true;
+        environment->folder_problem = wire_folder_path(environment->own_folder, request->folder, NULL);
+    }
+    request->problem = tracker.refused ? ECANCELED : start(request);
+    memcpy(request->folder, environment->folder, sizeof request->folder);
+    tracker.tried = true;
+    tracker.gave_up = request->problem != 0;
+    tracker_state_page.state = request->problem ? TRACKER_OFF : TRACKER_ON;
+    tracker_leave();
+    return request->problem ? WIRE_ATTACH_NO_SEGMENT : WIRE_ATTACH_DONE;
+}
+
+bool tracker_detach(void)
+{
+    if (!tracker_is_on())
+        return false;
+    tracker_become_busy();
+    ring_samples_read_rss();
+    tracker.gave_up = true;
+    tracker_state_page.state = TRACKER_OFF;
+    const bool is_quiet = threads_await_calls();
+    segment_close();
+    if (is_quiet)
+        forget_blocks();
+    tracker_leave();
+    return true;
 }
 
 void tracker_stop(void)

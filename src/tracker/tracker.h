@@ -9,6 +9,7 @@
 #include "tracker/options.h"
 #include "tracker/segment/losses.h"
 #include "tracker/thread.h"
+#include "wire/attach.h"
 
 enum tracker_state {
     TRACKER_UNSET, /* not yet decided in this process; a fork resets the child to this */
@@ -157,6 +158,14 @@ ALWAYS_INLINE uintptr_t tracker_use_tables(void)
 /* Starts the tracker now if the process's switches ask for it or `wanted` is set, and they do not forbid it. `text`
  * holds more switches, or is NULL. Returns whether it is on. */
 bool tracker_start(bool wanted, const char *text);
+
+/* For `llmtop attach`, once the hooks are bound. A tracker that was detached begins with nothing counted. */
+enum wire_attach_result tracker_attach(struct wire_attach *request);
+
+/* Returns whether it was on. */
+bool tracker_detach(void);
+
+bool tracker_runs_beside_sanitizer(void);
 
 /* What the last start went by, and the errno value with which it failed, or 0. */
 struct tracker_setup {

@@ -48,9 +48,10 @@ enum { WIRE_SET_THREADS = WIRE_SET_COUNT, WIRE_SET_SIZES, WIRE_SWITCHED_SET_COUN
 #define WIRE_SET_NAMES "Assets", "AssetClasses", "Threads", "Sizes", "Modules", "Functions"
 
 enum wire_state {
-    WIRE_RUNNING,  /* or killed: a process that is gone in this state is dead */
-    WIRE_EXITING,  /* it still allocates, so the values are final only once it is gone */
-    WIRE_EXECUTING /* in exec; back to RUNNING if that fails and the file still has its name */
+    WIRE_RUNNING,   /* or killed: a process that is gone in this state is dead */
+    WIRE_EXITING,   /* it still allocates, so the values are final only once it is gone */
+    WIRE_EXECUTING, /* in exec; back to RUNNING if that fails and the file still has its name */
+    WIRE_DETACHED,  /* the process runs on untracked */
 };
 
 /* What the tracker could not count. Each is a number of events, and any that is not zero deserves a warning. */
@@ -122,7 +123,8 @@ struct wire_module {
     char path[480]; /* absolute; any bytes, padded with zeros */
 };
 
-/* A return address, so the call itself is the byte before it. Site 0 is unknown. */
+/* A return address, so the call itself is the byte before it. Site 0 is unknown, and any other with the offset 0 stands
+ * for its whole module. */
 struct wire_site {
     uint64_t offset; /* as the module's own ELF file counts addresses */
     uint32_t module;
@@ -417,9 +419,10 @@ struct wire_header {
     int32_t outer_pid;          /* the PID there */
     _Atomic uint32_t exit_scan; /* enum wire_exit_scan */
     struct wire_block_map block_map;
-    int64_t attached;    /* when `llmtop attach` began the tracking, here or in an ancestor; or 0 */
-    int64_t forked_from; /* the `began` of the segment that it was forked from; or 0 */
-    uint32_t spare[14];
+    int64_t attached;     /* when `llmtop attach` began the tracking, here or in an ancestor; or 0 */
+    int64_t forked_from;  /* the `began` of the segment that it was forked from; or 0 */
+    uint32_t earlier_tag; /* once attached, that of the memory from before */
+    uint32_t spare[13];
     struct wire_rss rss_near_peak; /* the latest of the host's readings with the largest heap */
     struct wire_rss rss;           /* the host's latest reading; all 0 before the first */
     int64_t found_dead; /* clock_wall() when another process first saw that this one had died, or 0; see folder.h */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/xalloc.h"
 #include "inject/ptrace/call.h"
+#include "inject/ptrace/sandbox.h"
 #include "inject/ptrace/stub.h"
 #include "inject/ptrace/threads.h"
 #include "proc/mem_available.h"
@@ -56,7 +57,9 @@ static bool run_first_call(struct tracee *tracee, int64_t deadline)
 static const char *make_copy(struct freeze *freeze, struct tracee *borrowed)
 {
     const int64_t deadline = clock_now() + COPY_PATIENCE;
-    const char *obstacle = call_obstacle(borrowed);
+    const char *obstacle = sandbox_forbids_copy(borrowed);
+    if (!obstacle)
+        obstacle = call_obstacle(borrowed);
     if (obstacle)
         return obstacle;
     struct call call = {.routine = stub_copy, .stack = call_free_stack(borrowed)};
@@ -78,8 +81,7 @@ static const char *copy_through_any_thread(struct freeze *freeze)
         struct tracee *tracee = &freeze->threads.items[i];
         if (!call_is_possible(tracee, COPY_STACK))
             continue;
-        why = procfs_number(procfs_folder_of(tracee->id).path, "status", "Seccomp:") > 0 ? "it has a seccomp filter"
-                                                                                         : make_copy(freeze, tracee);
+        why = make_copy(freeze, tracee);
         if (tracee->stop != STOP_SIGNAL)
             break;
     }

@@ -146,7 +146,7 @@ bool owned_ranges_copy(struct owned_ranges *to, const struct owned_ranges *from)
     to->has_listed = from->has_listed;
     for (to->count = 0; to->count < from->count; to->count++)
         to->items[to->count] = from->items[to->count];
-    to->rest_is_allocators = from->rest_is_allocators;
+    to->rest_owner = from->rest_owner;
     to->is_bionics = from->is_bionics;
     to->untracked_before = from->untracked_before;
     to->source = from->source;

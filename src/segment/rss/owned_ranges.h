@@ -21,7 +21,7 @@ struct owned_ranges {
     size_t heap_address_count, heap_address_capacity;
     struct section_copy listed; /* of WIRE_LISTED_BLOCKS */
     bool has_listed;            /* the host lists its large blocks */
-    bool rest_is_allocators;    /* anonymous memory with no other owner is the allocator's */
+    uint32_t rest_owner;        /* of anonymous memory that has no other; 0 leaves it Untracked */
     bool is_bionics;            /* the allocator is bionic's, so all that it maps has a range */
     int64_t untracked_before;   /* at the last reading */
 

@@ -160,7 +160,7 @@ static uint32_t recognise(const struct walk *walk, const struct vma *vma, uint64
         return METRIC_STACKS;
     if (start == vma->start && is_bss(walk, vma))
         return METRIC_PROGRAM;
-    return walk->ranges->rest_is_allocators ? METRIC_ALLOCATOR : METRIC_UNTRACKED;
+    return walk->ranges->rest_owner != 0 ? walk->ranges->rest_owner : METRIC_UNTRACKED;
 }
 
 static struct piece next_piece(struct walk *walk, const struct vma *vma, uint64_t start)

@@ -215,11 +215,15 @@ static int64_t rest_for(const struct rss_poller *poller, int64_t heap)
     return hurried ? HURRIED_REST_PER_WORK * poller->cost : poller->interval;
 }
 
-/* musl's malloc maps its memory past the hooks, with no shape or name to know it by. */
-static bool allocator_is_known_by_elimination(const struct wire_header *header)
+/* musl's malloc maps its memory past the hooks, with no shape or name to know it by. So did any allocator but glibc's
+ * before an attach. */
+static uint32_t owner_by_elimination(const struct wire_header *header, const struct tag_names *names)
 {
-    return memcmp(header->identity.allocator, "musl", sizeof "musl") == 0 &&
-           !(header->blind_spots & (WIRE_BLIND_NO_HOOKS | WIRE_BLIND_LATE_START));
+    if (header->attached != 0 && header->block_map.is_spaced)
+        return header->earlier_tag < names->tags.count ? OWNER_FIRST_TAG + header->earlier_tag : 0;
+    const bool is_musl = memcmp(header->identity.allocator, "musl", sizeof "musl") == 0 &&
+                         !(header->blind_spots & (WIRE_BLIND_NO_HOOKS | WIRE_BLIND_LATE_START));
+    return is_musl || header->attached != 0 ? METRIC_ALLOCATOR : 0;
 }
 
 static bool measure_after(struct rss_poller *poller, int64_t rest, struct section_cache *sections,
@@ -235,7 +239,7 @@ static bool measure_after(struct rss_poller *poller, int64_t rest, struct sectio
 bool rss_poller_update(struct rss_poller *poller, struct section_cache *sections, const struct tag_names *names,
                        const char *proc, int64_t heap)
 {
-    poller->ranges.rest_is_allocators = allocator_is_known_by_elimination(&sections->latest);
+    poller->ranges.rest_owner = owner_by_elimination(&sections->latest, names);
     poller->ranges.is_bionics = memcmp(sections->latest.identity.allocator, "bionic", sizeof "bionic") == 0;
     if (!owned_ranges_collect(&poller->ranges, sections, names) ||
         !start_from_ranges(&poller->mapped, &poller->ranges, names) ||

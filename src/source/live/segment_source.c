@@ -183,12 +183,14 @@ static void close_source(struct source *source)
     free(self);
 }
 
-/* The host notes the time, unless the exec went past its hooks. */
+/* The host notes the time, unless the exec went past its hooks. After a detach, no next program is awaited. */
 static int64_t time_of_exec(const struct segment_source *self)
 {
-    struct wire_header header;
+    struct wire_header header = {0};
     struct error ignored;
     const bool noted = segment_file_header(self->image.fd, &header, &ignored) && header.state == WIRE_EXECUTING;
+    if (header.state == WIRE_DETACHED)
+        return clock_now() - EXEC_GRACE;
     return noted && header.ended > 0 ? smaller(header.ended, clock_now()) : clock_now();
 }
 
@@ -228,6 +230,11 @@ static bool is_live(struct source *source)
 
 static void warn_of_exec(const struct segment_source *self, struct snapshot *snapshot)
 {
+    if (segment_reader_sections(self->reader)->latest.state == WIRE_DETACHED) {
+        snapshot_warn(snapshot, "these figures end where the tracker was detached; 'attach' begins anew");
+        gap_note(snapshot, GAP_CUT_OFF);
+        return;
+    }
     if (!self->follows_exec) {
         snapshot_warn(snapshot,
                       "process %d no longer writes to this file: it called exec, or the file is a copy; give the PID "

@@ -17,7 +17,7 @@
 static struct {
     struct module module, libc, own;
     const char *name;
-    bool is_libc, libc_is_glibc, bypassed;
+    bool is_libc, libc_is_glibc, bypassed, is_extended;
 } allocator;
 
 struct allocator_traits allocator_traits;
@@ -82,9 +82,20 @@ static void look_for_namespaces(void)
         losses_add_blind_spot(WIRE_BLIND_NAMESPACE);
 }
 
-void allocator_identify(void)
+static void describe(const struct module *module, const char *libc_name)
 {
     static const char *const known[] = {"jemalloc", "mimalloc", "tcmalloc", "scudo"};
+    allocator.module = *module;
+    allocator.is_libc = module_is_libc(module);
+    allocator.name = allocator.is_libc ? libc_name : module->file;
+    allocator_traits.is_glibc = allocator.is_libc && allocator.libc_is_glibc;
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (strstr(module->file, known[i]))
+            allocator.name = known[i];
+}
+
+void allocator_identify(void)
+{
     allocator.own = module_around(&allocator);
     allocator.bypassed = is_bypassed(&allocator.own);
     if (allocator.bypassed)
@@ -92,17 +103,23 @@ void allocator_identify(void)
     const char *libc_name = identify_libc();
     if (has_hooks() && allocator.libc_is_glibc)
         identify_loader();
-    allocator.module = module_around(behind_hooks("malloc"));
-    const char *file = allocator.module.file;
-    allocator.is_libc = module_is_libc(&allocator.module);
-    allocator.name = allocator.is_libc ? libc_name : file;
-    allocator_traits.is_glibc = allocator.is_libc && allocator.libc_is_glibc;
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (strstr(file, known[i]))
-            allocator.name = known[i];
+    const struct module next = module_around(behind_hooks("malloc"));
+    describe(&next, libc_name);
 }
 
-void allocator_attach(void)
+void allocator_adopt(const struct module *module)
+{
+    allocator.bypassed = false;
+    loader.has_allocated = true;
+    describe(module, identify_libc());
+}
+
+const struct module *allocator_module(void)
+{
+    return &allocator.module;
+}
+
+void allocator_start(void)
 {
     const struct module *own = &allocator.own;
     ranges_add((void *)own->start, own->end - own->start, WIRE_OWNER_TRACKER, WIRE_PART_LIBRARY);
@@ -111,8 +128,9 @@ void allocator_attach(void)
         losses_add_blind_spot(WIRE_BLIND_NO_HOOKS);
     else if (allocator.bypassed)
         losses_add_blind_spot(WIRE_BLIND_OWN_MALLOC);
-    else if (!allocator.is_libc)
+    else if (!allocator.is_libc && !allocator.is_extended)
         hooks_extend_to_allocator(&allocator.module);
+    allocator.is_extended = !allocator.bypassed;
 }
 
 void allocator_note_caller(uintptr_t return_address)
@@ -174,14 +192,9 @@ bool allocator_is_inner_call(const void *return_address)
     return allocator_is_caller(return_address) || module_contains(&allocator.own, (uintptr_t)return_address);
 }
 
-struct own_mapping {
-    const char *start;
-    size_t size;
-};
-
 /* Of the two words before such a block, the first is the distance back to the start of the mapping, and the second the
  * distance on to a place in its last page. Both have flags in their low bits. */
-static struct own_mapping own_mapping_of(const void *block)
+struct own_mapping allocator_own_mapping(const void *block)
 {
     enum { ALL_FLAGS = 7 };
     const size_t *chunk = (const size_t *)block - 2;
@@ -195,7 +208,7 @@ void allocator_note_block(const void *block, uint64_t requested)
         if (allocator_traits.is_glibc)
             heap_addresses_note(block);
     } else if (requested >= SHADOW_LARGE) { /* the fast path would free a smaller one, and leave its range standing */
-        const struct own_mapping mapping = own_mapping_of(block);
+        const struct own_mapping mapping = allocator_own_mapping(block);
         ranges_add(mapping.start, mapping.size, WIRE_OWNER_ALLOCATOR, 0);
     }
 }
@@ -204,6 +217,6 @@ void allocator_forget_block(const void *block, uint64_t requested)
 {
     if (requested < SHADOW_LARGE)
         return;
-    const struct own_mapping mapping = own_mapping_of(block);
+    const struct own_mapping mapping = allocator_own_mapping(block);
     ranges_remove(mapping.start, mapping.size, ranges_ticket());
 }

@@ -10,8 +10,13 @@
 /* Asks the loader, once, as the process starts: later, a thread inside dlopen might hold its lock and wait for ours. */
 void allocator_identify(void);
 
-/* Once, as the tracker is switched on. It also records libllm's own image as overhead. The rest is for any thread. */
-void allocator_attach(void);
+/* After that, where libllm was loaded late and the calls of that library's malloc have been pointed at the hooks. */
+void allocator_adopt(const struct module *module);
+
+const struct module *allocator_module(void);
+
+/* As the tracker is switched on. It also records libllm's own image as overhead. The rest is for any thread. */
+void allocator_start(void);
 
 /* Defined by the hooks. The first is called for an allocator that is not libc's. The second is called before glibc's
  * loader first binds a plug-in. */
@@ -63,7 +68,15 @@ static inline bool allocator_has_own_mapping(const void *block)
     return allocator_traits.is_glibc && ((const size_t *)block)[-1] & IS_MMAPPED;
 }
 
-/* For a block that has: whether resizing it to that size is sure to leave its pages as they are. That word holds the
+struct own_mapping {
+    const char *start;
+    size_t size;
+};
+
+/* For a block that has. */
+struct own_mapping allocator_own_mapping(const void *block);
+
+/* Likewise: whether resizing it to that size is sure to leave its pages as they are. That word holds the
  * distance to the mapping's end, give or take a few words. */
 static inline bool allocator_keeps_mapping(const void *block, uint64_t size)
 {

@@ -1,6 +1,7 @@
 #include "tracker/heap/backlog.h"
 
 #include "tracker/heap/allocator.h"
+#include "tracker/heap/earlier.h"
 #include "tracker/heap/heap.h"
 #include "tracker/heap/heap_addresses.h"
 #include "tracker/heap/inherited.h"
@@ -95,7 +96,8 @@ bool backlog_add(const void *address, size_t size, uintptr_t caller)
            refuse();
 }
 
+/* A block from before an attach has to be read. */
 bool backlog_remove(const void *address)
 {
-    return note((struct call){.address = address}) || refuse();
+    return (!earlier_is_known() && note((struct call){.address = address})) || refuse();
 }

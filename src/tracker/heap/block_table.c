@@ -78,6 +78,13 @@ void block_table_visit_locked(const struct block_table *table, block_visitor *vi
         locked_map_visit(&table->tables[i], visit, context);
 }
 
+void block_table_clear(struct block_table *table)
+{
+    shadow_clear(&table->shadow);
+    for (size_t i = 0; i < WIRE_HASH_TABLES; i++)
+        locked_map_clear(&table->tables[i]);
+}
+
 void block_table_after_fork(struct block_table *table)
 {
     for (size_t i = 0; i < WIRE_HASH_TABLES; i++)

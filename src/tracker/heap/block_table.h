@@ -43,6 +43,7 @@ ALWAYS_INLINE bool block_table_take(struct block_table *table, struct leaf_cache
     return true;
 }
 
+void block_table_clear(struct block_table *table);
 void block_table_after_fork(struct block_table *table);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "tracker/heap/allocator.h"
 #include "tracker/heap/backlog.h"
+#include "tracker/heap/earlier.h"
 #include "tracker/heap/inherited.h"
 #include "tracker/heap/listed_blocks.h"
 #include "tracker/heap/shadow_trim.h"
@@ -93,6 +94,11 @@ void heap_count_free(struct block block)
     count(thread_for(block), block, change_of_free(block.size));
 }
 
+void heap_count_bytes(uint32_t account, int64_t bytes)
+{
+    count(self.thread, (struct block){.account = account}, (struct wire_change){.bytes = bytes});
+}
+
 bool heap_keep(struct block_table *table, uint64_t address, struct block block)
 {
     struct block stale;
@@ -165,7 +171,7 @@ void heap_remove_slowly(const void *address)
 {
     if (UNLIKELY(segment.is_parents) && backlog_remove(address))
         return;
-    if (UNLIKELY(!remove_block(address)))
+    if (UNLIKELY(!remove_block(address)) && !earlier_count_free(address))
         losses_count(WIRE_LOSS_UNKNOWN_FREES);
 }
 
@@ -187,7 +193,7 @@ struct block heap_begin_resize(const void *address)
     if (UNLIKELY(segment.is_parents))
         backlog_count();
     if (!take(self.thread, address, &block))
-        return (struct block){0};
+        return (struct block){.account = earlier_count_free(address) ? ACCOUNT_PAUSED : ACCOUNT_NONE};
     if (allocator_has_own_mapping(address))
         allocator_forget_block(address, block.size);
     return block;

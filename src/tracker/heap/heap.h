@@ -24,6 +24,9 @@ struct wire_block_map heap_describe_map(void);
 void heap_count_allocation(struct block block);
 void heap_count_free(struct block block);
 
+/* For bytes that are no block of their own. */
+void heap_count_bytes(uint32_t account, int64_t bytes);
+
 /* Records a block in a table. A stale record at that address is counted as freed. False, with a loss counted, if there
  * is no room. */
 bool heap_keep(struct block_table *table, uint64_t address, struct block block);

@@ -1,6 +1,7 @@
 #include "tracker/heap/inherited.h"
 
 #include "base/bounds.h"
+#include "tracker/heap/earlier.h"
 #include "tracker/heap/gauges.h"
 #include "tracker/heap/heap.h"
 #include "tracker/heap/manual_allocs.h"
@@ -76,7 +77,8 @@ static void count_sample(struct block block, void *unused)
 static void post_saved(struct batch *batch)
 {
     for (uint32_t account = 1; account < inherited.count; account++)
-        if (totals_at(account)->all.allocations != 0 && accounts_key(account)->kind != WIRE_ACCOUNT_ESTIMATE)
+        if ((totals_at(account)->all.allocations != 0 || totals_at(account)->all.bytes != 0) &&
+            accounts_key(account)->kind != WIRE_ACCOUNT_ESTIMATE)
             gauges_post(batch, account, totals_at(account)->all);
     block_table_visit_locked(&heap_blocks, count_sample, NULL);
     manual_allocs_visit(block_table_visit_locked, count_sample, NULL);
@@ -106,6 +108,7 @@ static void recount(struct batch *batch)
     block_table_visit(&heap_blocks, recount_block, &run);
     manual_allocs_visit(block_table_visit, recount_block, &run);
     gauges_post(batch, run.account, run.change);
+    earlier_recount();
 }
 
 /* For a reader that counts a tree's blocks once. A brief child may have allocated since the fork. */

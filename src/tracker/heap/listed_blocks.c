@@ -43,6 +43,7 @@ static bool make_free_slot(void)
     if (!chunked_array_reserve(&listed.slots, sizeof(struct slot), listed.count, WIRE_PART_TABLES) ||
         !segment_append(WIRE_LISTED_BLOCKS, listed.count, &(struct wire_listed_block){0}, 1))
         return false;
+    *slot_at(listed.count) = (struct slot){0};
     listed.first_free = ++listed.count;
     return true;
 }
@@ -75,6 +76,12 @@ void listed_blocks_remove(uint64_t address)
         mirror(index);
     }
     lock_drop(&listed.lock);
+}
+
+void listed_blocks_clear(void)
+{
+    locked_map_clear(&listed.by_address);
+    listed.count = listed.first_free = 0;
 }
 
 bool listed_blocks_publish(void)

@@ -22,6 +22,9 @@ static inline bool listed_blocks_include(struct block block)
 void listed_blocks_add(uint64_t address, struct block block);
 void listed_blocks_remove(uint64_t address);
 
+/* No other thread may use them meanwhile. */
+void listed_blocks_clear(void);
+
 bool listed_blocks_publish(void);
 void listed_blocks_after_fork(void);
 

@@ -123,6 +123,16 @@ void locked_map_remove(struct locked_map *map, uint64_t key)
     locked_map_take(map, key, &(struct block){0});
 }
 
+void locked_map_clear(struct locked_map *map)
+{
+    lock_take(&map->lock);
+    struct locked_map_table *table = atomic_exchange(&map->table, NULL);
+    map->count = 0;
+    if (table)
+        pages_free(table, table_size(table->mask + 1));
+    lock_drop(&map->lock);
+}
+
 /* A fork in the middle of close_gap leaves an entry in two slots, of which a search finds one. */
 void locked_map_visit(const struct locked_map *map, block_visitor *visit, void *context)
 {

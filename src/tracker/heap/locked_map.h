@@ -23,6 +23,7 @@ struct pair {
 bool locked_map_put_pair(struct locked_map *map, uint64_t key, struct pair pair);
 bool locked_map_find_pair(struct locked_map *map, uint64_t key, struct pair *pair);
 void locked_map_remove(struct locked_map *map, uint64_t key);
+void locked_map_clear(struct locked_map *map);
 
 /* No other thread may use the table meanwhile. */
 void locked_map_visit(const struct locked_map *map, block_visitor *visit, void *context);

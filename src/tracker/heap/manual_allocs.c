@@ -69,6 +69,12 @@ void manual_allocs_visit(block_table_walk *walk, block_visitor *visit, void *con
     walk(&external, visit, context);
 }
 
+void manual_allocs_clear(void)
+{
+    block_table_clear(&pools);
+    block_table_clear(&external);
+}
+
 void manual_allocs_after_fork(void)
 {
     block_table_after_fork(&pools);

@@ -14,6 +14,7 @@ void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to);
 
 /* No other thread may report meanwhile. */
 void manual_allocs_visit(block_table_walk *walk, block_visitor *visit, void *context);
+void manual_allocs_clear(void);
 void manual_allocs_after_fork(void);
 
 #endif

@@ -2,6 +2,9 @@
 
 #include "tracker/memory/pages.h"
 
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
 size_t shadow_leaf_size(const struct shadow *shadow, enum shadow_level level)
 {
     const size_t cells = level == LEVEL_LARGE ? (1U << SHADOW_LEAF_BITS) / SHADOW_LARGE
@@ -101,6 +104,17 @@ uint64_t shadow_next_leaves(const struct shadow *shadow, uint64_t address)
         address = (address | ((UINT64_C(1) << (SHADOW_LEAF_BITS + (leaves ? 0 : SHADOW_FANOUT_BITS))) - 1)) + 1;
     }
     return address;
+}
+
+void shadow_clear(struct shadow *shadow)
+{
+    for (uint64_t base = 0; (base = shadow_next_leaves(shadow, base)) >> SHADOW_ADDRESS_BITS == 0;
+         base += 1U << SHADOW_LEAF_BITS) {
+        const struct shadow_leaf *leaves = shadow_leaves(shadow, base);
+        for (enum shadow_level level = 0; level < LEVEL_COUNT; level++)
+            if (leaves[level].cells)
+                os_call(SYS_madvise, (long)leaves[level].cells, (long)shadow_leaf_size(shadow, level), MADV_DONTNEED);
+    }
 }
 
 static void visit_leaves(const struct shadow *shadow, uint64_t base, block_visitor *visit, void *context)

@@ -182,6 +182,9 @@ ALWAYS_INLINE bool shadow_take(const struct shadow *shadow, struct leaf_cache *c
 /* The first address from that one on that has leaves, or else one that is past SHADOW_ADDRESS_BITS. */
 uint64_t shadow_next_leaves(const struct shadow *shadow, uint64_t address);
 
+/* Empties every cell, and gives the pages back. */
+void shadow_clear(struct shadow *shadow);
+
 /* No other thread may use it meanwhile. */
 void shadow_visit(const struct shadow *shadow, block_visitor *visit, void *context);
 

@@ -110,6 +110,16 @@ void *os_map(size_t size)
     return pages;
 }
 
+/* A locked page cannot be discarded. */
+void os_notice_locked_future(void)
+{
+    void *page = os_map(os_page_size());
+    if (!page || advise(page, os_page_size(), MADV_DONTNEED) == -EINVAL)
+        new_pages_are_locked = true;
+    if (page)
+        os_unmap(page, os_page_size());
+}
+
 void *os_map_file(void *at, size_t size, int protection, int fd)
 {
     return map(at, size, protection, MAP_SHARED, fd);

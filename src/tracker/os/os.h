@@ -75,6 +75,9 @@ bool os_can_commit(void);
  */
 void os_keep_new_pages_unlocked(void);
 
+/* The same where that call may have been made before libllm was loaded. */
+void os_notice_locked_future(void);
+
 void os_forbid(void *pages, size_t size);
 
 /* Asks that a child of any sort of fork sees these pages zeroed. Kernels before 4.14 do not oblige. */

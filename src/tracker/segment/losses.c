@@ -28,6 +28,14 @@ void losses_publish(void)
     published = true;
 }
 
+void losses_clear(void)
+{
+    published = false;
+    for (size_t loss = 0; loss < WIRE_LOSS_COUNT; loss++)
+        counts[loss] = 0;
+    blind_spots &= ~(uint32_t)(WIRE_BLIND_LATE_START | WIRE_BLIND_OWN_MALLOC | WIRE_BLIND_RECOPIED);
+}
+
 /* A child inherits its parent's records and so their gaps, but not what went wrong with the parent's own files. */
 void losses_after_fork(void)
 {

@@ -9,6 +9,7 @@ void losses_add_blind_spot(enum wire_blind_spot spot);
 
 /* Brings a new segment up to date, and keeps it so. */
 void losses_publish(void);
+void losses_clear(void);
 void losses_after_fork(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
+#include "tracker/memory/pages.h"
 #include "tracker/os/lock.h"
 #include "tracker/ranges.h"
 #include "tracker/segment/folder.h"
@@ -29,6 +30,10 @@ static struct {
     uint32_t wanted[WIRE_SECTION_COUNT]; /* the most items that were asked for, here or before a fork */
     bool expects_stacks;
     atomic_bool removed;
+    struct {
+        void *header;
+        size_t size;
+    } closed;
     struct lock growth; /* taken with signals blocked, since a handler may map memory or exec */
 } file;
 
@@ -269,6 +274,23 @@ void segment_retire(enum wire_state state)
         os_unlink(paths.shown);
         file.removed = true;
     }
+}
+
+void segment_close(void)
+{
+    segment_retire(WIRE_DETACHED);
+    file.identity.pid = 0;
+    os_blank(segment.header, segment.size);
+    ranges_add(segment.header, segment.size, WIRE_OWNER_TRACKER, WIRE_PART_TABLES);
+    if (file.closed.header)
+        pages_free(file.closed.header, file.closed.size);
+    file.closed.header = segment.header;
+    file.closed.size = segment.size;
+}
+
+bool segment_is_closed(void)
+{
+    return !segment.header || file.identity.pid == 0;
 }
 
 static bool copy_into(int fd)

@@ -83,6 +83,11 @@ static inline uint64_t segment_settings(void)
 /* Whether this very process made the segment; a child of fork or vfork did not. */
 bool segment_is_mine(void);
 
+/* At a detach: removes the file, and leaves blank pages in its place for the calls that are still under way. Those
+ * pages last until the next close. */
+void segment_close(void);
+bool segment_is_closed(void);
+
 /* The program image is about to end: removes the file, or leaves it for `llmtop run`. Counting goes on.
  * segment_resume takes that back after a failed exec, and returns whether the segment had to be copied to a new file.
  * Both are safe in a signal handler. */

@@ -243,6 +243,23 @@ static NEVER_INLINE struct site *add(uintptr_t address)
     return &unknown_site;
 }
 
+uint32_t sites_add_placeholder(const char *name)
+{
+    enum { NOWHERE = 1 };
+    lock_take(&code.lock);
+    const uint32_t module = code.last_module + 1;
+    uint32_t site = 0;
+    if (chunked_array_reserve(&code.modules, sizeof(struct known_module), module, WIRE_PART_TABLES)) {
+        struct known_module *known = module_at(module);
+        *known = (struct known_module){.base = NOWHERE, .id = module, .presence = GONE, .is_runtime = true};
+        memcpy(known->wire.path, name, strlen(name));
+        code.last_module += mirror_module(known);
+        site = code.last_module == module ? find_or_add(NOWHERE, &known->module, known) : 0;
+    }
+    lock_drop(&code.lock);
+    return site;
+}
+
 struct site *sites_find(uintptr_t return_address)
 {
     const uint32_t id = find(return_address);

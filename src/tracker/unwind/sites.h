@@ -51,6 +51,9 @@ struct site_place sites_place(uint32_t id);
 void sites_invalidate_modules(void);
 
 /* Brings a new segment up to date. */
+/* A site that is no code, in a module of that name; or 0. */
+uint32_t sites_add_placeholder(const char *name);
+
 bool sites_publish(void);
 void sites_after_fork(void);
 

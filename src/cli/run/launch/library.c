@@ -1,13 +1,13 @@
 #include "cli/run/launch/library.h"
 
 #include "base/mem.h"
+#include "inject/library_copy.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -75,40 +75,15 @@ bool library_find(char path[PATH_MAX], struct error *error)
                      LIBRARY_NAME, LIBDIR);
 }
 
-static bool anyone_may_read(const char *path)
-{
-    char rest[PATH_MAX];
-    snprintf(rest, sizeof rest, "%s", path);
-    for (mode_t needed = S_IROTH; *rest; needed = S_IXOTH, *strrchr(rest, '/') = '\0') {
-        struct stat status;
-        if (stat(rest, &status) != 0 || !(status.st_mode & needed))
-            return false;
-    }
-    return true;
-}
-
-static bool copy_file(const char *from, const char *to)
-{
-    const int input = open(from, O_RDONLY | O_CLOEXEC);
-    if (input < 0)
-        return false;
-    const int output = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    ssize_t sent = output >= 0 && fchmod(output, 0755) == 0 ? 1 : -1;
-    while (sent > 0)
-        sent = sendfile(output, input, NULL, 1 << 30);
-    close(input);
-    return output >= 0 && close(output) == 0 && sent == 0;
-}
-
 void library_share(char path[PATH_MAX], const struct guests *guests)
 {
-    if (geteuid() != 0 || anyone_may_read(path))
+    if (geteuid() != 0 || library_is_public(path))
         return;
     char folder[WIRE_FOLDER_SIZE], copy[PATH_MAX];
     struct statvfs disk;
     guests_library_folder(guests, folder);
     snprintf(copy, sizeof copy, "%s/" LIBRARY_NAME, folder);
     if (mkdir(folder, 0700) == 0 && statvfs(folder, &disk) == 0 && !(disk.f_flag & ST_NOEXEC) &&
-        copy_file(path, copy) && chmod(folder, 0755) == 0)
+        library_copy_file(path, AT_FDCWD, copy) && chmod(folder, 0755) == 0)
         snprintf(path, PATH_MAX, "%s", copy);
 }

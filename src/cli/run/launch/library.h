@@ -4,11 +4,12 @@
 
 #include "base/error.h"
 #include "source/catalog/guests.h"
+#include "wire/attach.h"
 
 #include <limits.h>
 
 #define LIBRARY_STEM "libllm.so"
-#define LIBRARY_NAME LIBRARY_STEM ".0"
+#define LIBRARY_NAME WIRE_LIBRARY
 
 /* Gives an absolute path: $LLM_LIBRARY, else the library that belongs with this executable, else the installed one. */
 bool library_find(char path[PATH_MAX], struct error *error);

@@ -1,0 +1,57 @@
+#include "source/attach.h"
+
+#include "cli/subcommand.h"
+#include "term/term.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_pid(const struct arguments *arguments, int32_t *pid, struct error *error)
+{
+    const char *text = arguments->operands[0];
+    const long long number = text[strspn(text, "0123456789")] == '\0' ? strtoll(text, NULL, 10) : 0;
+    *pid = (int32_t)number;
+    return (number > 0 && number <= INT32_MAX) || error_set(error, "'%.100s' is not a PID; 'ps' lists them", text);
+}
+
+static int attach(const struct arguments *arguments, struct error *error)
+{
+    int32_t pid;
+    if (!read_pid(arguments, &pid, error) || (!arguments->headless && !term_check(error)) ||
+        !attach_process(pid, error))
+        return STATUS_BAD_INPUT;
+    if (!arguments->headless)
+        return watch_subcommand.run(arguments, error);
+    printf("Process %d is tracked. 'llmtop %d' shows it, and 'llmtop detach %d' ends that.\n", pid, pid, pid);
+    return STATUS_DONE;
+}
+
+static int detach(const struct arguments *arguments, struct error *error)
+{
+    int32_t pid;
+    return status_of(read_pid(arguments, &pid, error) && detach_process(pid, error));
+}
+
+static const struct option_spec options[] = {
+    {.name = "headless", OPTION_FIELD(OPTION_FLAG, headless), .help = "Return at once, with no console"},
+    {0},
+};
+
+const struct subcommand attach_subcommand = {
+    .name = "attach",
+    .usage = "PID [OPTION]...",
+    .summary = "Load the tracker into a running process, and open the console",
+    .details = "What it has allocated before stands in (earlier). It stays tracked when the\n"
+               "console closes, until 'llmtop detach PID'.\n",
+    .syntax = {.options = options, .required = {"PID"}, .most = 1, .takes_read_options = true, .takes_budgets = true},
+    .run = attach,
+};
+
+const struct subcommand detach_subcommand = {
+    .name = "detach",
+    .usage = "PID",
+    .summary = "End the tracking that attach began",
+    .syntax = {.required = {"PID"}, .most = 1},
+    .run = detach,
+};

@@ -1,0 +1,112 @@
+#include "source/attach.h"
+
+#include "base/bounds.h"
+#include "base/text.h"
+#include "base/xalloc.h"
+#include "inject/load.h"
+#include "scan/glibc/block_runs.h"
+#include "source/catalog/segment_folder.h"
+#include "source/live/finder.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RUN_REMEDY "start it with 'llmtop run -- PROGRAM'"
+
+static library_finder *find_library;
+
+void attach_set_library_finder(library_finder *finder)
+{
+    find_library = finder;
+}
+
+static bool is_tracked(int32_t pid, int64_t *attached)
+{
+    struct found_segment found;
+    struct untracked_process untracked;
+    struct wire_header header;
+    struct error ignored;
+    if (!finder_may_map_segment(procfs_folder_of(pid).path) ||
+        finder_find(pid, &found, &untracked, &ignored) != FOUND_SEGMENT)
+        return false;
+    *attached = segment_file_header(found.fd, &header, &ignored) ? header.attached : 0;
+    close(found.fd);
+    return true;
+}
+
+/* So that this user's `llmtop list` shows the process, whatever its own environment says. */
+static void choose_folder(const struct image *image, char folder[WIRE_FOLDER_SIZE])
+{
+    struct stat process, theirs, ours;
+    char *mounts = xformat("%s/ns/mnt", image->proc.path);
+    const bool is_neighbour = stat(image->proc.path, &process) == 0 && process.st_uid == geteuid() &&
+                              stat(mounts, &theirs) == 0 && stat("/proc/self/ns/mnt", &ours) == 0 &&
+                              theirs.st_ino == ours.st_ino;
+    free(mounts);
+    if (!is_neighbour || !segment_folder_name(folder, &(struct error){0}))
+        *folder = '\0';
+}
+
+static bool explain(int32_t pid, const struct wire_attach *call, struct error *error)
+{
+    char folder[256];
+    switch (call->result) {
+    case WIRE_ATTACH_DONE:
+        return true;
+    case WIRE_ATTACH_NOT_ATTACHED:
+        return error_set(error, "the tracker is not attached to process %d", pid);
+    case WIRE_ATTACH_OUT_OF_REACH:
+        return error_set(error,
+                         "process %d has a malloc inside its executable, or a sanitizer, which the tracker cannot "
+                         "reach; build it without that, or load the allocator as a library",
+                         pid);
+    case WIRE_ATTACH_NO_REBINDING:
+        return error_set(error, "the system would not let process %d redirect its calls of malloc; " RUN_REMEDY, pid);
+    case WIRE_ATTACH_BUSY:
+        return error_set(error, "a thread of process %d is still inside the tracker; try again later", pid);
+    case WIRE_ATTACH_NO_SEGMENT:
+        text_escape(folder, sizeof folder, call->folder, strnlen(call->folder, sizeof call->folder));
+        return error_set(error,
+                         "process %d cannot make a segment in '%s': %s; give it a folder there that it may write", pid,
+                         folder, wire_folder_problem(call->problem));
+    default:
+        return error_set(error, "process %d has the libllm of another release; use that release's llmtop", pid);
+    }
+}
+
+bool attach_process(int32_t pid, struct error *error)
+{
+    if (is_tracked(pid, &(int64_t){0}))
+        return true;
+    struct image *image = image_open(pid, error);
+    if (!image)
+        return false;
+    struct wire_attach call = {.version = WIRE_VERSION,
+                               .anonymous_rss = bounded(procfs_number(image->proc.path, "status", "RssAnon:"))};
+    choose_folder(image, call.folder);
+    call.run_count = block_runs_find(image, call.runs, WIRE_MAX_BLOCK_RUNS);
+    char library[PATH_MAX];
+    const bool is_loaded = load_is_done(image);
+    const bool is_called =
+        (is_loaded || find_library(library, error)) && load_tracker(image, is_loaded ? NULL : library, &call, error);
+    image_close(image);
+    return is_called && explain(pid, &call, error);
+}
+
+bool detach_process(int32_t pid, struct error *error)
+{
+    struct image *image = image_open(pid, error);
+    if (!image)
+        return false;
+    int64_t attached = 0;
+    struct wire_attach call = {.version = WIRE_VERSION, .is_detach = true, .result = WIRE_ATTACH_NOT_ATTACHED};
+    bool is_called = true;
+    if (is_tracked(pid, &attached) && attached == 0)
+        is_called = error_set(error, "process %d was started with the tracker, which stays until it ends", pid);
+    else if (load_is_done(image))
+        is_called = load_tracker(image, NULL, &call, error);
+    image_close(image);
+    return is_called && explain(pid, &call, error);
+}

@@ -3,12 +3,13 @@
 #ifndef PROC_MEM_AVAILABLE_H
 #define PROC_MEM_AVAILABLE_H
 
-#include <stdint.h>
+#include "proc/cgroup.h"
 
-/* Either may be UNAVAILABLE. */
+/* Any may be UNAVAILABLE. */
 struct mem_available {
     int64_t available;
-    int64_t limit; /* the lowest of those cgroups' */
+    int64_t limit;             /* the lowest of those cgroups' */
+    struct cgroup_usage usage; /* of the cgroup that has that limit */
 };
 
 /* `procfs` is where /proc is mounted, and `proc` is the process's folder. */

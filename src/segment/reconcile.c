@@ -52,6 +52,16 @@ static const struct metric_row system_rows[] = {
     {BUILTIN_CGROUP_LIMIT, .metric = METRIC_CGROUP_LIMIT, .no_peak = true, .optional = true},
 };
 
+static const struct metric_row cgroup_rows[] = {
+    {BUILTIN_CGROUP_USED, .metric = METRIC_CGROUP_USED, .optional = true},
+    {BUILTIN_CGROUP_OWN, .metric = METRIC_CGROUP_OWN, .optional = true},
+    {BUILTIN_CGROUP_OTHERS, .metric = METRIC_CGROUP_OTHERS, .optional = true},
+    {BUILTIN_CGROUP_TMPFS, .metric = METRIC_CGROUP_TMPFS, .optional = true},
+    {BUILTIN_CGROUP_CACHE, .metric = METRIC_CGROUP_CACHE, .optional = true},
+    {BUILTIN_CGROUP_KERNEL, .metric = METRIC_CGROUP_KERNEL, .optional = true},
+    {BUILTIN_CGROUP_REST, .metric = METRIC_CGROUP_REST, .optional = true},
+};
+
 static const struct metric_row overhead_rows[] = {
     {BUILTIN_TOTAL, .metric = METRIC_OVERHEAD},
     {BUILTIN_OVERHEAD_MAP, .metric = METRIC_PART_MAP + WIRE_PART_MAP},
@@ -122,6 +132,19 @@ static void add_metric_rows(struct builder *builder, enum group_id group, const 
         if (spec->no_peak)
             row->peak = UNAVAILABLE;
     }
+}
+
+/* The first of the cgroup's rows is the parent of the others. */
+static void add_system_rows(struct builder *builder)
+{
+    struct group *platform = &builder->snapshot->groups[GROUP_PLATFORM];
+    add_metric_rows(builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
+    if (builder->inputs->measured->metrics[METRIC_CGROUP_USED].bytes == UNAVAILABLE)
+        return;
+    const size_t whole = platform->count;
+    add_metric_rows(builder, GROUP_PLATFORM, cgroup_rows, COUNT_OF(cgroup_rows));
+    for (size_t part = whole + 1; part < platform->count; part++)
+        platform->rows[part].parent = (uint32_t)whole;
 }
 
 static void add_android_rows(struct builder *builder, enum group_id group)
@@ -305,7 +328,7 @@ void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inp
     add_platform_tags(&builder);
     builder.row_of_tag += names->tags.count;
     add_external(&builder);
-    add_metric_rows(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
+    add_system_rows(&builder);
 
     add_metric_rows(&builder, GROUP_OVERHEAD, overhead_rows, COUNT_OF(overhead_rows));
 
@@ -339,7 +362,7 @@ void reconcile_untracked(const struct rss_reading *measured, struct snapshot *sn
             show_metric(add_builtin(&builder, GROUP_PLATFORM, spec->id), metric);
     }
     add_android_rows(&builder, GROUP_PLATFORM);
-    add_metric_rows(&builder, GROUP_PLATFORM, system_rows, COUNT_OF(system_rows));
+    add_system_rows(&builder);
     for (size_t i = 0; i < COUNT_OF(overhead_rows); i++)
         add_builtin(&builder, GROUP_OVERHEAD, overhead_rows[i].id);
     part_rows_add(measured, false, snapshot);

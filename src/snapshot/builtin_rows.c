@@ -55,6 +55,13 @@ static const struct builtin_spec {
     [BUILTIN_PAGEFILE] = {"PagefileUsed", ROW_INFO, IN_PLATFORM, IN_HEAP},
     [BUILTIN_SWAP] = {"Swap", ROW_INFO, IN_PLATFORM, 0},
     [BUILTIN_CGROUP_LIMIT] = {"CgroupLimit", ROW_INFO, IN_PLATFORM, 0},
+    [BUILTIN_CGROUP_USED] = {"CgroupUsed", ROW_INFO, IN_PLATFORM, 0},
+    [BUILTIN_CGROUP_OWN] = {"CgroupUsed/Own", ROW_INFO, IN_PLATFORM, 0},
+    [BUILTIN_CGROUP_OTHERS] = {"CgroupUsed/OtherProcesses", ROW_INFO, IN_PLATFORM, 0},
+    [BUILTIN_CGROUP_TMPFS] = {"CgroupUsed/Tmpfs", ROW_INFO, IN_PLATFORM, 0},
+    [BUILTIN_CGROUP_CACHE] = {"CgroupUsed/PageCache", ROW_INFO, IN_PLATFORM, 0},
+    [BUILTIN_CGROUP_KERNEL] = {"CgroupUsed/Kernel", ROW_INFO, IN_PLATFORM, 0},
+    [BUILTIN_CGROUP_REST] = {"CgroupUsed/Rest", ROW_INFO, IN_PLATFORM, 0},
 
     [BUILTIN_OVERHEAD_MAP] = {"AllocationMap", ROW_RESIDENT, IN_OVERHEAD, 0},
     [BUILTIN_OVERHEAD_TABLES] = {"Tables", ROW_RESIDENT, IN_OVERHEAD, 0},

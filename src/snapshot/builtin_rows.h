@@ -46,6 +46,13 @@ enum builtin_row {
     BUILTIN_PAGEFILE,
     BUILTIN_SWAP,
     BUILTIN_CGROUP_LIMIT,
+    BUILTIN_CGROUP_USED,
+    BUILTIN_CGROUP_OWN,
+    BUILTIN_CGROUP_OTHERS,
+    BUILTIN_CGROUP_TMPFS,
+    BUILTIN_CGROUP_CACHE,
+    BUILTIN_CGROUP_KERNEL,
+    BUILTIN_CGROUP_REST,
 
     BUILTIN_OVERHEAD_MAP,
     BUILTIN_OVERHEAD_TABLES,
@@ -95,6 +102,12 @@ size_t builtin_row_strip_suffixes(const char *name, size_t length);
 static inline bool builtin_row_is_android(enum builtin_row id)
 {
     return id >= BUILTIN_FIRST_ANDROID && id <= BUILTIN_LAST_ANDROID;
+}
+
+/* CgroupUsed or one of its parts, which a snapshot has only under a limit. */
+static inline bool builtin_row_is_cgroup_usage(enum builtin_row id)
+{
+    return id >= BUILTIN_CGROUP_USED && id <= BUILTIN_CGROUP_REST;
 }
 
 #endif

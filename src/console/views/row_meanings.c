@@ -45,6 +45,13 @@ static const struct meaning {
     [BUILTIN_PAGEFILE] = {.usual = "anonymous resident memory plus swap"},
     [BUILTIN_SWAP] = {.usual = "the process's memory that is swapped out"},
     [BUILTIN_CGROUP_LIMIT] = {.usual = "the memory limit of the process's cgroup"},
+    [BUILTIN_CGROUP_USED] = {.usual = "all that counts against that limit"},
+    [BUILTIN_CGROUP_OWN] = {.usual = "this process's anonymous memory"},
+    [BUILTIN_CGROUP_OTHERS] = {.usual = "the anonymous memory of the others"},
+    [BUILTIN_CGROUP_TMPFS] = {.usual = "files in tmpfs, and shared memory"},
+    [BUILTIN_CGROUP_CACHE] = {.usual = "cached files, which give way"},
+    [BUILTIN_CGROUP_KERNEL] = {.usual = "page tables, slabs, sockets"},
+    [BUILTIN_CGROUP_REST] = {.usual = "such as pages charged in advance"},
 
     [BUILTIN_OVERHEAD_MAP] = {.usual = "the tracker's record of each live block"},
     [BUILTIN_OVERHEAD_TABLES] = {.usual = "the tracker's tables of names, tags and mappings"},

@@ -46,6 +46,14 @@ enum rss_metric_id {
     METRIC_POOL_SPARE,      /* those and the paused blocks, less the pools' blocks; UNAVAILABLE without pools */
     METRIC_PAUSED,          /* the paused blocks, where there are no pools */
     METRIC_FREE,            /* what these leave of METRIC_UNUSED */
+    /* Only under a limit, and stored only then. The first is the sum of the others. */
+    METRIC_CGROUP_USED,
+    METRIC_CGROUP_OWN,
+    METRIC_CGROUP_OTHERS,
+    METRIC_CGROUP_TMPFS,
+    METRIC_CGROUP_CACHE,
+    METRIC_CGROUP_KERNEL,
+    METRIC_CGROUP_REST,
     METRIC_COUNT,
 };
 
@@ -53,6 +61,11 @@ enum rss_metric_id {
 static inline bool rss_metric_is_android(enum rss_metric_id id)
 {
     return id >= METRIC_DALVIK_HEAP && id <= METRIC_GRAPHICS;
+}
+
+static inline bool rss_metric_is_cgroup_usage(enum rss_metric_id id)
+{
+    return id >= METRIC_CGROUP_USED && id <= METRIC_CGROUP_REST;
 }
 
 /* Whether it is measured from mappings of its own, as a tag is. */

@@ -340,6 +340,8 @@ static enum resident_class class_of(enum group_id group, const struct row *row)
     const bool in_platform = group == GROUP_PLATFORM || group >= GROUP_FIRST_PLATFORM_SET;
     if (group == GROUP_OVERHEAD)
         return RESIDENT_ALLOCATOR;
+    if (builtin_row_is_cgroup_usage(row->builtin))
+        return RESIDENT_SYSTEM;
     switch (row->builtin) {
     case BUILTIN_TOTAL:
         return in_platform ? RESIDENT_RSS : RESIDENT_OWN_RSS;

@@ -80,7 +80,8 @@ static bool put_metrics(struct writer *writer, const struct rss_reading *reading
 {
     bool fits = true;
     for (enum rss_metric_id id = 0; id < METRIC_COUNT; id++)
-        if (!rss_metric_is_android(id) || reading->metrics[id].peak > 0)
+        if (rss_metric_is_android(id) ? reading->metrics[id].peak > 0
+                                      : !rss_metric_is_cgroup_usage(id) || reading->metrics[id].peak != UNAVAILABLE)
             fits &= put_metric(writer, ENTRY_METRIC, id, &reading->metrics[id]);
     for (size_t id = 0; id < reading->tag_count; id++)
         if (reading->tags[id].peak > 0 || reading->tags[id].reserved > 0)

@@ -107,18 +107,22 @@ struct mapped_counts {
     int32_t count, limit, highest, is_threshold_fixed;
 };
 
-/* The end of struct malloc_par. glibc 2.35 added the fields for huge pages. */
+/* The end of struct malloc_par. glibc 2.35 put the fields for huge pages where there had been others. */
+struct newer_parameters {
+    uint64_t thp_size, huge_page_size;
+    int32_t huge_page_flags;
+    struct mapped_counts mapped;
+};
+
+struct older_parameters {
+    uint64_t mmap_threshold, arena_test, arena_max;
+    struct mapped_counts mapped;
+};
+
 struct parameters {
     union {
-        struct {
-            uint64_t thp_size, huge_page_size;
-            int32_t huge_page_flags;
-            struct mapped_counts mapped;
-        } newer;
-        struct {
-            uint64_t mmap_threshold, arena_test, arena_max;
-            struct mapped_counts mapped;
-        } older;
+        struct newer_parameters newer;
+        struct older_parameters older;
     };
     uint64_t mapped_bytes, highest_mapped_bytes, sbrk_base;
     uint64_t tcache_bins, tcache_max_bytes, tcache_count;

@@ -162,7 +162,7 @@ static bool mark_tcache(struct glibc_heap *heap, size_t index, struct cached *ca
     cached->count = 0;
     cached->last_read = heap->chunks->addresses[index];
     set_state(heap, index, CHUNK_IS_TCACHE);
-    if (!memory_read(heap->image, cached->last_read, bytes, form_size(tcache.form)))
+    if (!tcache.form || !memory_read(heap->image, cached->last_read, bytes, form_size(tcache.form)))
         return false;
     for (size_t i = 0; i < tcache.form->bins; i++)
         if (!mark_bin(heap, bin_of(heap, tcache, i), i, cached))

@@ -1,7 +1,7 @@
 /* Finds the chunks that are mapped by themselves. malloc keeps only their number and their bytes.
  *
- * Each such mapping starts with a header. memalign writes a second one further in, whose `previous_size` is the distance
- * between them, and from then on realloc keeps only that one up to date. */
+ * Each such mapping starts with a header. memalign writes a second one further in, whose `previous_size` is the
+ * distance between them, and from then on realloc keeps only that one up to date. */
 #include "scan/glibc/heap.h"
 
 #include <stdlib.h>
@@ -77,8 +77,9 @@ static bool try_chunk(struct search *search, uint64_t start)
         size = mapping_size(heap, start, shift);
     if (size == 0 || !memory_is_mapped(heap->image, start, size))
         return false;
-    regions_add(&heap->regions,
-                (struct region){.kind = REGION_MAPPED, .start = start, .end = start + size, .first_chunk = start + shift});
+    regions_add(
+        &heap->regions,
+        (struct region){.kind = REGION_MAPPED, .start = start, .end = start + size, .first_chunk = start + shift});
     search->count++;
     search->bytes += size;
     search->next = start + size;
@@ -121,9 +122,9 @@ static bool has_all_but_for_drift(const struct search *search)
 static bool is_certain(const struct search *search)
 {
     const struct glibc_heap *heap = search->heap;
-    return has_all(search) || (has_all_but_for_drift(search) &&
-                               (search->effort == WITH_ANY_SHIFT || search->count == 0 ||
-                                heap->parameters.mapped_bytes - search->bytes < heap->page_size));
+    return has_all(search) ||
+           (has_all_but_for_drift(search) && (search->effort == WITH_ANY_SHIFT || search->count == 0 ||
+                                              heap->parameters.mapped_bytes - search->bytes < heap->page_size));
 }
 
 bool glibc_find_mapped_chunks(struct glibc_heap *heap)
@@ -142,6 +143,6 @@ bool glibc_find_mapped_chunks(struct glibc_heap *heap)
     }
     page_finder_close(&search.finder);
     free(unclaimed.items);
-    return is_done || glibc_refuse_damage(heap, "large blocks that do not add up to the sums of the arena",
-                                          heap->arenas->address);
+    return is_done ||
+           glibc_refuse_damage(heap, "large blocks that do not add up to the sums of the arena", heap->arenas->address);
 }

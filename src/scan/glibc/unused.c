@@ -1,5 +1,5 @@
-/* malloc_trim merges the chunks of fastbins with their free neighbours, and leaves the tcaches alone. It then releases the
- * whole pages of each free chunk behind its header, and shortens the top of the main arena only. */
+/* malloc_trim merges the chunks of fastbins with their free neighbours, and leaves the tcaches alone. It then releases
+ * the whole pages of each free chunk behind its header, and shortens the top of the main arena only. */
 #include "scan/glibc/unused.h"
 
 #include "base/xalloc.h"

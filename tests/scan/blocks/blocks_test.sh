@@ -157,15 +157,20 @@ test_so_are_those_of_real_programs() {
     expect_own_sums 'create table t as select randomblob(value % 300) from generate_series(1, 50000); select 1;' sqlite3
 }
 
+stop_busy_probe() {
+    [ -z "$probe" ] || kill "$probe"
+    probe=
+}
+
 test_a_busy_heap_is_read_between_two_calls() {
     local step
     for step in stay_busy start_busy_threads; do
         start_shapes churn "$step"
-        on_exit 'kill "$probe"'
+        on_exit stop_busy_probe
         for _ in {1..20}; do
             list
         done
-        kill "$probe"
+        stop_busy_probe
     done
 }
 
@@ -273,7 +278,7 @@ test_so_is_one_with_a_sanitizer() {
 
 test_so_is_one_with_musl() {
     need musl-gcc
-    echo 'int main(void) { dprintf(1, "%d\n", getpid()); return getchar() != EOF; }' >wait.c
+    printf '%s\n' 'int main(void) { dprintf(1, "%d\n", getpid()); return getchar() != EOF; }' >wait.c
     musl-gcc -include stdio.h -include unistd.h wait.c -o wait
     start_probe ./wait
     expect_refusal "does not use a 64-bit glibc.*llmtop run"

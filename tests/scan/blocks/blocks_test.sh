@@ -202,6 +202,8 @@ test_small_blocks_pin_the_free_memory_between_them() {
     expect_between "$(sum releasable)" 0 $((MIB / 4)) releasable
     expect_near "$(sum pinned)" $((6000 * 4016)) 1 pinned
     expect_near "$by_keys" $((6000 * 4016)) 1 "pinned by the keys"
+    expect_equal "$(llmtop scan "$probe" --json | jq -r '.unused.pinned_by | to_entries | max_by(.value.bytes).key')" \
+        add_session_key "the function that pins most"
 }
 
 test_the_three_parts_and_the_blocks_are_the_resident_heap() {

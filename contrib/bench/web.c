@@ -1,9 +1,9 @@
 /* Usage: web SHAPE COUNT
- * Builds a heap of so many blocks, with 112 bytes to a chunk, prints its PID, and waits for its input to end. Built with
- * LeakSanitizer, it instead prints the nanoseconds of one check. The shapes:
- *   list      each block points to the one before
- *   tree      a binary tree with pointers to the parents, whose blocks lie in no order
- *   dense     a list in which each block also points to ten others, anywhere */
+ * Builds a heap of so many blocks, with 112 bytes to a chunk, prints its PID, and waits for its input to end. Built
+ * with LeakSanitizer, it instead prints the nanoseconds of one check. The shapes: list      each block points to the
+ * one before tree      a binary tree with pointers to the parents, whose blocks lie in no order table     a list in no
+ * order, whose blocks an array points to as well dense     a list in which each block also points to ten others,
+ * anywhere */
 #include "measure.h"
 
 #include <string.h>
@@ -17,9 +17,9 @@ struct block {
     struct block *words[WORDS];
 };
 
-static struct block *volatile web;
+static struct block *volatile web, **volatile table;
 
-static void link_tree(struct block **blocks, size_t count)
+static void shuffle(struct block **blocks, size_t count)
 {
     uint32_t state = 1;
     for (size_t i = count - 1; i > 0; i--) {
@@ -28,6 +28,10 @@ static void link_tree(struct block **blocks, size_t count)
         blocks[other] = blocks[i];
         blocks[i] = block;
     }
+}
+
+static void link_tree(struct block **blocks, size_t count)
+{
     for (size_t i = 1; i < count; i++) {
         blocks[(i - 1) / 2]->words[i % 2] = blocks[i];
         blocks[i]->words[2] = blocks[(i - 1) / 2];
@@ -55,11 +59,16 @@ static void build(const char *shape, size_t count)
         require(blocks[i] != NULL, "web: out of memory");
         blocks[i]->words[WORDS - 1] = (struct block *)i;
     }
+    if (strcmp(shape, "tree") == 0 || strcmp(shape, "table") == 0)
+        shuffle(blocks, count);
     if (strcmp(shape, "tree") == 0)
         link_tree(blocks, count);
     else
         link_list(blocks, count, strcmp(shape, "dense") == 0 ? DENSE_POINTERS : 0);
-    free(blocks);
+    if (strcmp(shape, "table") == 0)
+        table = blocks;
+    else
+        free(blocks);
 }
 
 int main(int argc, char **argv)

@@ -9,11 +9,6 @@
 
 enum { MOST_HOLDERS = 2000 };
 
-static bool is_block(const struct marking *marking, uint32_t node)
-{
-    return node < marking->block_count;
-}
-
 /* The nearest root says something only about a block that has no dominator. */
 static uint32_t add_block(struct label_tree *tree, const struct marking *marking, uint32_t from, uint32_t block)
 {
@@ -28,7 +23,7 @@ static uint32_t add_block(struct label_tree *tree, const struct marking *marking
 }
 
 /* Lost blocks have no node. */
-static bool fold(struct label_tree *tree, const struct marking *marking, const struct dominator_tree *dominators,
+static bool fold(struct label_tree *tree, const struct marking *marking, const struct visits *dominators,
                  struct stage stage)
 {
     enum { AHEAD = 16 };
@@ -118,7 +113,7 @@ static void pass_block(struct class_walk *walk, uint32_t block, bool is_entering
         walk->passed += (int64_t)heap_block_size(&marking->blocks, block);
 }
 
-static void sum_classes(const struct marking *marking, const struct dominator_tree *dominators)
+static void sum_classes(const struct marking *marking, const struct visits *dominators)
 {
     uint32_t *children = big_array_new(dominators->count, sizeof *children); /* the next one to enter, or 0 */
     uint32_t *siblings = big_array_new(dominators->count, sizeof *siblings);
@@ -139,7 +134,7 @@ static void sum_classes(const struct marking *marking, const struct dominator_tr
     big_array_free(siblings);
 }
 
-bool holders_find(const struct marking *marking, const struct dominator_tree *dominators, struct stage stage)
+bool holders_find(const struct marking *marking, const struct visits *dominators, struct stage stage)
 {
     struct label_tree tree = {0};
     const bool is_done = fold(&tree, marking, dominators, stage);

@@ -2,10 +2,9 @@
 #ifndef SCAN_HOLDERS_H
 #define SCAN_HOLDERS_H
 
-#include "scan/graph/dominators.h"
-#include "scan/marking.h"
+#include "scan/reach.h"
 
 /* False if cancelled. */
-bool holders_find(const struct marking *marking, const struct dominator_tree *dominators, struct stage stage);
+bool holders_find(const struct marking *marking, const struct visits *dominators, struct stage stage);
 
 #endif

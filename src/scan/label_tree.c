@@ -67,7 +67,8 @@ uint32_t label_tree_step(struct label_tree *tree, uint32_t from, uint32_t label)
     if (tree->nodes[from].label == label)
         return from;
     if (tree->nodes[from].last_label != label) {
-        const uint32_t to = find_step(tree, from, label);
+        const bool says_nothing = tree->nodes[from].label == label_of(LABEL_ORIGIN, 0);
+        const uint32_t to = find_step(tree, says_nothing ? tree->nodes[from].parent : from, label);
         tree->nodes[from].last_label = label;
         tree->nodes[from].last_step = to;
     }

@@ -26,7 +26,8 @@ struct label_tree {
 
 uint32_t label_tree_add_top(struct label_tree *tree, uint32_t label);
 
-/* The node for a block whose parent is counted in `from`. Where the tree is too deep or too large, that is `from`. */
+/* The node for a block whose parent is counted in `from`. A node of blocks with no class and no origin gets no
+ * children. Where the tree is too deep or too large, that is `from`. */
 uint32_t label_tree_step(struct label_tree *tree, uint32_t from, uint32_t label);
 
 void label_tree_free(struct label_tree *tree);

@@ -13,6 +13,7 @@ enum block_trait {
     BLOCK_IS_DEAD_TLS = 1 << 0, /* so its words are not followed */
     BLOCK_HAS_BASES = 1 << 1,   /* an object with several vtables, which a pointer to any of its bases keeps */
     BLOCK_HAS_DOUBTS = 1 << 2,  /* some of its edges are doubtful */
+    BLOCK_IS_TANGLED = 1 << 3,  /* see tangles.h */
 };
 
 /* An enum reach in more detail, with the firmest hold first. */
@@ -52,6 +53,11 @@ struct marking {
 
     uint32_t *first_origins; /* for each origin, the one that stands for its account */
 };
+
+static inline bool is_block(const struct marking *marking, uint32_t node)
+{
+    return node < marking->block_count;
+}
 
 static inline bool is_firm(const struct marking *marking, struct edge edge)
 {

@@ -1,6 +1,7 @@
 #include "scan/paths.h"
 
 #include "base/xalloc.h"
+#include "scan/graph/big_array.h"
 #include "scan/label_tree.h"
 
 #include <stdlib.h>
@@ -57,25 +58,25 @@ static void keep_paths(const struct path_finder *finder)
     }
 }
 
-/* Each visit's parent gives way to its node in the tree. */
-bool paths_find(struct marking *marking, struct visits *visits, struct stage stage)
+bool paths_find(struct marking *marking, const struct visits *visits, struct stage stage)
 {
     enum { AHEAD = 16 };
     struct path_finder finder = {.marking = marking, .ways = xalloc(marking->scan->origin_count, sizeof *finder.ways)};
-    uint32_t *nodes = visits->parents, visit = 0;
+    uint32_t *nodes = big_array_new(visits->count, sizeof *nodes), visit = 1;
     for (; visit < visits->count && stage_step(stage, visit, visits->count); visit++) {
         const uint32_t node = visits->nodes[visit];
         const uint32_t coming = visits->nodes[visit + AHEAD < visits->count ? visit + AHEAD : visit];
-        if (coming < marking->block_count) {
+        if (is_block(marking, coming)) {
             __builtin_prefetch(&marking->labels[coming]);
             __builtin_prefetch(&marking->blocks.sizes[coming]);
         }
-        nodes[visit] = node < marking->block_count
+        nodes[visit] = is_block(marking, node)
                            ? add_block(&finder, nodes[visits->parents[visit]], node)
                            : label_tree_add_top(&finder.tree, label_of(LABEL_ROOT, node - marking->block_count));
     }
     if (visit == visits->count)
         keep_paths(&finder);
+    big_array_free(nodes);
     label_tree_free(&finder.tree);
     free(finder.ways);
     return visit == visits->count;

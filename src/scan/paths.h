@@ -4,8 +4,8 @@
 
 #include "scan/reach.h"
 
-/* It uses up the visits. A block with no class and no origin takes the label of its nearest root. False if cancelled.
+/* A block with no class and no origin takes the label of its nearest root. False if cancelled.
  */
-bool paths_find(struct marking *marking, struct visits *visits, struct stage stage);
+bool paths_find(struct marking *marking, const struct visits *visits, struct stage stage);
 
 #endif

@@ -10,20 +10,42 @@ struct search {
 
 static bool is_stack(const struct marking *marking, uint32_t node)
 {
-    return node >= marking->block_count && marking->roots[node - marking->block_count].kind == HOLDER_STACK;
+    return !is_block(marking, node) && marking->roots[node - marking->block_count].kind == HOLDER_STACK;
 }
 
-static void follow(const struct search *search, uint32_t visit, enum mark mark)
+/* A weaker hold takes nothing from a firmer one. That goes for a stack's pointer too, which is often stale or just
+ * passing through: it would make a global's whole list look shared. */
+bool reach_counts_edge(const struct marking *marking, uint32_t source, struct edge edge)
 {
-    struct marking *marking = search->marking;
+    const enum mark from = is_block(marking, source) ? marking->marks[source] : MARK_HELD;
+    const enum mark to = marking->marks[edge.target];
+    if (to >= MARK_LOST_INDIRECTLY)
+        return true;
+    if (to == MARK_POSSIBLY_LOST)
+        return from <= MARK_POSSIBLY_LOST;
+    return from < MARK_POSSIBLY_LOST && is_firm(marking, edge) && !(to == MARK_HELD && is_stack(marking, source));
+}
+
+static void add_visit(struct visits *visits, uint32_t node, uint32_t parent)
+{
+    visits->nodes[visits->count] = node;
+    visits->parents[visits->count++] = parent;
+}
+
+static void follow_edge(const struct search *search, uint32_t visit, struct edge edge, enum mark mark)
+{
+    const struct marking *marking = search->marking;
     struct visits *visits = search->visits;
-    struct edge_cursor edges = graph_edges(&marking->graph, visits->nodes[visit]);
-    for (struct edge edge; graph_next(&marking->graph, &edges, &edge);) {
-        if (marking->marks[edge.target] != MARK_NONE || !(mark == MARK_POSSIBLY_LOST || is_firm(marking, edge)))
-            continue;
-        marking->marks[edge.target] = (uint8_t)mark;
-        visits->nodes[visits->count] = edge.target;
-        visits->parents[visits->count++] = visit;
+    const uint32_t source = visits->nodes[visit];
+    if (marking->marks[edge.target] == MARK_NONE) {
+        if (mark == MARK_POSSIBLY_LOST || is_firm(marking, edge)) {
+            marking->marks[edge.target] = (uint8_t)mark;
+            add_visit(visits, edge.target, visit);
+        }
+    } else if (edge.target != visits->nodes[visits->parents[visit]] && reach_counts_edge(marking, source, edge)) {
+        marking->traits[edge.target] |= BLOCK_IS_TANGLED;
+        if (is_block(marking, source))
+            marking->traits[source] |= BLOCK_IS_TANGLED;
     }
 }
 
@@ -33,11 +55,14 @@ static bool spread(const struct search *search, uint32_t first, enum mark mark)
     const struct graph *graph = &search->marking->graph;
     const struct visits *visits = search->visits;
     for (uint32_t visit = first; visit < visits->count; visit++) {
-        if (visit + 2 * AHEAD < visits->count) {
-            __builtin_prefetch(&graph->starts[visits->nodes[visit + 2 * AHEAD]]);
-            __builtin_prefetch(&graph->bytes[graph->starts[visits->nodes[visit + AHEAD]]]);
+        if (visit + 3 * AHEAD < visits->count) {
+            __builtin_prefetch(&graph->starts[visits->nodes[visit + 3 * AHEAD]]);
+            __builtin_prefetch(&graph->bytes[graph->starts[visits->nodes[visit + 2 * AHEAD]]]);
+            graph_prefetch(graph, visits->nodes[visit + AHEAD], search->marking->marks, 1);
         }
-        follow(search, visit, mark);
+        struct edge_cursor edges = graph_edges(graph, visits->nodes[visit]);
+        for (struct edge edge; graph_next(graph, &edges, &edge);)
+            follow_edge(search, visit, edge, mark);
         if (!stage_step(search->stage, visit, graph->node_count))
             return false;
     }
@@ -50,7 +75,7 @@ static bool spread_from_roots(const struct search *search, enum mark mark)
     const uint32_t first = search->visits->count;
     for (uint32_t node = marking->block_count; node < marking->graph.node_count; node++)
         if (is_stack(marking, node) == (mark == MARK_HELD_BY_STACK))
-            search->visits->nodes[search->visits->count++] = node;
+            add_visit(search->visits, node, 0);
     return spread(search, first, mark);
 }
 
@@ -58,10 +83,14 @@ static bool spread_doubts(const struct search *search)
 {
     const struct marking *marking = search->marking;
     const uint32_t held = search->visits->count;
-    for (uint32_t visit = 0; visit < held && held < marking->graph.node_count; visit++) {
+    for (uint32_t visit = 1; visit < held && held <= marking->graph.node_count; visit++) {
         const uint32_t node = search->visits->nodes[visit];
-        if (node >= marking->block_count || (marking->traits[node] & BLOCK_HAS_DOUBTS))
-            follow(search, visit, MARK_POSSIBLY_LOST);
+        if (is_block(marking, node) && !(marking->traits[node] & BLOCK_HAS_DOUBTS))
+            continue;
+        struct edge_cursor edges = graph_edges(&marking->graph, node);
+        for (struct edge edge; graph_next(&marking->graph, &edges, &edge);)
+            if (!is_firm(marking, edge))
+                follow_edge(search, visit, edge, MARK_POSSIBLY_LOST);
     }
     return spread(search, held, MARK_POSSIBLY_LOST);
 }
@@ -95,8 +124,10 @@ static void mark_lost(struct marking *marking)
 
 bool reach_mark(struct marking *marking, struct visits *visits, struct stage stage)
 {
-    *visits = (struct visits){.nodes = big_array_new(marking->graph.node_count, sizeof *visits->nodes),
-                              .parents = big_array_new(marking->graph.node_count, sizeof *visits->parents)};
+    const uint32_t top = marking->graph.node_count + 1;
+    *visits = (struct visits){.nodes = big_array_new(top + 1, sizeof *visits->nodes),
+                              .parents = big_array_new(top + 1, sizeof *visits->parents)};
+    add_visit(visits, top, 0);
     const struct search search = {marking, visits, stage};
     marking->marks = big_array_new(marking->block_count, sizeof *marking->marks);
     if (!spread_from_roots(&search, MARK_HELD) || !spread_from_roots(&search, MARK_HELD_BY_STACK) ||
@@ -110,30 +141,4 @@ void visits_free(struct visits *visits)
 {
     big_array_free(visits->nodes);
     big_array_free(visits->parents);
-}
-
-/* A weaker hold takes nothing from a firmer one. That goes for a stack's pointer too, which is often stale or just
- * passing through: it would make a global's whole list look shared. */
-static bool has_a_say(uint32_t source, struct edge edge, const void *context)
-{
-    const struct marking *marking = context;
-    const enum mark from = source < marking->block_count ? marking->marks[source] : MARK_HELD;
-    const enum mark to = marking->marks[edge.target];
-    if (to >= MARK_LOST_INDIRECTLY)
-        return true;
-    if (to == MARK_POSSIBLY_LOST)
-        return from <= MARK_POSSIBLY_LOST;
-    return from < MARK_POSSIBLY_LOST && is_firm(marking, edge) && !(to == MARK_HELD && is_stack(marking, source));
-}
-
-void reach_prune(struct marking *marking)
-{
-    struct graph *graph = &marking->graph;
-    graph_keep(graph, has_a_say, marking);
-    const uint32_t lost = graph->node_count, top = lost + 1;
-    for (uint32_t block = 0; block < marking->block_count; block++)
-        if (marking->marks[block] == MARK_LOST)
-            graph_add(graph, lost, (struct edge){.target = block});
-    for (uint32_t root = marking->block_count; root < top; root++)
-        graph_add(graph, top, (struct edge){.target = root});
 }

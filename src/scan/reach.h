@@ -5,11 +5,11 @@
 #include "scan/marking.h"
 #include "scan/progress.h"
 
-/* The roots and the blocks that they reach, breadth first. So each block's way from a root is a shortest one among the
- * firmest. */
+/* A tree of the graph's last node, the roots and the blocks that they reach, breadth first. So each block's way from a
+ * root is a shortest one among the firmest. */
 struct visits {
     uint32_t *nodes;
-    uint32_t *parents; /* the earlier visit that led to each block */
+    uint32_t *parents; /* each an earlier visit */
     uint32_t count;
 };
 
@@ -17,7 +17,7 @@ struct visits {
 bool reach_mark(struct marking *marking, struct visits *visits, struct stage stage);
 void visits_free(struct visits *visits);
 
-/* Leaves only the edges that have a say in who holds a block, and adds the last two nodes. */
-void reach_prune(struct marking *marking);
+/* Whether the edge has a say in who holds its target, which is marked. */
+bool reach_counts_edge(const struct marking *marking, uint32_t source, struct edge edge);
 
 #endif

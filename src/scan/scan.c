@@ -9,6 +9,7 @@
 #include "scan/paths.h"
 #include "scan/pointers.h"
 #include "scan/roots.h"
+#include "scan/tangles.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +18,9 @@
 enum {
     AT_ROOTS = 34,
     AT_POINTERS = 35,
-    AT_REACH = 55,
-    AT_PATHS = 65,
-    AT_DOMINATORS = 70,
+    AT_REACH = 60,
+    AT_PATHS = 70,
+    AT_DOMINATORS = 75,
     AT_HOLDERS = 95,
     AT_END = 100
 };
@@ -34,6 +35,7 @@ struct scanner {
     struct module_list modules;
     struct classes classes;
     struct root_pointers root_pointers;
+    struct visits visits;
 };
 
 static struct stage stage_of(const struct scanner *scanner, unsigned from, unsigned to)
@@ -100,8 +102,8 @@ static bool read_process(struct scanner *scanner)
     bool is_read = false;
     if (layout) {
         const struct image_rules rules = heap_layout_rules(layout);
-        is_read =
-            image_freeze(image, &rules, !request->is_waiting, scanner->error) && read_frozen(scanner, image, layout) && image_thaw(image, scanner->error);
+        is_read = image_freeze(image, &rules, !request->is_waiting, scanner->error) &&
+                  read_frozen(scanner, image, layout) && image_thaw(image, scanner->error);
     }
     scanner->marking.scan->pause = image_close(image);
     if (layout)
@@ -183,40 +185,26 @@ static void label_and_sum(const struct marking *marking, const struct classes *c
 static bool find_lost(struct scanner *scanner)
 {
     struct marking *marking = &scanner->marking;
-    struct visits visits;
-    bool is_done = reach_mark(marking, &visits, stage_of(scanner, AT_REACH, AT_PATHS));
-    if (is_done) {
-        list_origins(marking);
-        list_classes(marking->scan, &scanner->classes.names);
-        label_and_sum(marking, &scanner->classes);
-        is_done = paths_find(marking, &visits, stage_of(scanner, AT_PATHS, AT_DOMINATORS));
-    }
-    visits_free(&visits);
-    return is_done || fail_as_cancelled(scanner);
-}
-
-static void free_marks(struct marking *marking)
-{
+    if (!reach_mark(marking, &scanner->visits, stage_of(scanner, AT_REACH, AT_PATHS)))
+        return fail_as_cancelled(scanner);
+    list_origins(marking);
+    list_classes(marking->scan, &scanner->classes.names);
+    label_and_sum(marking, &scanner->classes);
+    const bool is_done = paths_find(marking, &scanner->visits, stage_of(scanner, AT_PATHS, AT_DOMINATORS));
     free(marking->blocks.origin_of);
-    big_array_free(marking->traits);
-    big_array_free(marking->marks);
     marking->blocks.origin_of = NULL;
-    marking->traits = marking->marks = NULL;
+    return is_done || fail_as_cancelled(scanner);
 }
 
 static bool find_holders(struct scanner *scanner)
 {
     struct marking *marking = &scanner->marking;
-    reach_prune(marking);
+    tangles_keep(marking, &scanner->visits);
     if (marking->graph.has_overflowed)
         return fail_as_too_large(scanner);
-    free_marks(marking);
-    struct dominator_tree dominators;
-    const bool is_done = dominators_find(&dominators, &marking->graph, marking->graph.node_count - 1,
-                                         stage_of(scanner, AT_DOMINATORS, AT_HOLDERS)) &&
-                         holders_find(marking, &dominators, stage_of(scanner, AT_HOLDERS, AT_END));
-    dominators_free(&dominators);
-    return is_done || fail_as_cancelled(scanner);
+    return (tangles_resolve(marking, &scanner->visits, stage_of(scanner, AT_DOMINATORS, AT_HOLDERS)) &&
+            holders_find(marking, &scanner->visits, stage_of(scanner, AT_HOLDERS, AT_END))) ||
+           fail_as_cancelled(scanner);
 }
 
 static void find_names(struct scanner *scanner)
@@ -229,7 +217,9 @@ static void find_names(struct scanner *scanner)
 static void free_scanner(struct scanner *scanner)
 {
     struct marking *marking = &scanner->marking;
-    free_marks(marking);
+    visits_free(&scanner->visits);
+    big_array_free(marking->traits);
+    big_array_free(marking->marks);
     big_array_free(marking->labels);
     graph_free(&marking->graph);
     heap_blocks_free(&marking->blocks);

@@ -53,4 +53,14 @@ static inline bool graph_next(const struct graph *graph, struct edge_cursor *cur
     return true;
 }
 
+/* Fetches a table's item for each of the node's first targets. */
+static inline void graph_prefetch(const struct graph *graph, uint32_t source, const void *table, size_t item_size)
+{
+    enum { MOST_EDGES = 16 };
+    struct edge_cursor edges = graph_edges(graph, source);
+    struct edge edge;
+    for (size_t i = 0; i < MOST_EDGES && graph_next(graph, &edges, &edge); i++)
+        __builtin_prefetch((const char *)table + edge.target * item_size);
+}
+
 #endif

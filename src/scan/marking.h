@@ -9,15 +9,22 @@
 #include "scan/reading/classes.h"
 #include "scan/scan.h"
 
-enum block_trait {
-    BLOCK_IS_DEAD_TLS = 1 << 0, /* so its words are not followed */
-    BLOCK_HAS_BASES = 1 << 1,   /* an object with several vtables, which a pointer to any of its bases keeps */
-    BLOCK_HAS_DOUBTS = 1 << 2,  /* some of its edges are doubtful */
-    BLOCK_IS_TANGLED = 1 << 3,  /* see tangles.h */
-};
-
 /* An enum reach in more detail, with the firmest hold first. */
 enum mark { MARK_NONE, MARK_HELD, MARK_HELD_BY_STACK, MARK_POSSIBLY_LOST, MARK_LOST_INDIRECTLY, MARK_LOST };
+
+/* In one byte, since most edges need their target's. */
+struct block_state {
+    uint8_t mark : 3;
+    bool is_dead_tls : 1; /* so its words are not followed */
+    bool has_bases : 1;   /* an object with several vtables, which a pointer to any of its bases keeps */
+    bool has_doubts : 1;  /* some of its edges are doubtful */
+    bool is_tangled : 1;  /* see tangles.h */
+};
+
+static inline void set_mark(struct block_state *state, enum mark mark)
+{
+    state->mark = mark & 7;
+}
 
 /* What a node is shown as: a kind in the top bits, and the index of an origin, a class or a root. */
 enum label_kind { LABEL_ORIGIN, LABEL_CLASS, LABEL_ROOT, LABEL_SHARED };
@@ -47,8 +54,7 @@ struct marking {
     size_t root_count, root_capacity;
 
     /* For each block. */
-    uint8_t *traits;
-    uint8_t *marks;
+    struct block_state *states;
     uint32_t *labels; /* until the classes are named, the result of classes_find_vtable */
 
     uint32_t *first_origins; /* for each origin, the one that stands for its account */
@@ -61,7 +67,7 @@ static inline bool is_block(const struct marking *marking, uint32_t node)
 
 static inline bool is_firm(const struct marking *marking, struct edge edge)
 {
-    return !edge.is_doubtful || (marking->traits[edge.target] & BLOCK_HAS_BASES);
+    return !edge.is_doubtful || marking->states[edge.target].has_bases;
 }
 
 /* glibc's links between free chunks point at headers, of which one overlaps the last word of the block before. They

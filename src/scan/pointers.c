@@ -51,7 +51,7 @@ static void add_edges(struct pointer_reader *reader)
             continue;
         graph_add(&marking->graph, source, edge);
         if (edge.is_doubtful)
-            marking->traits[source] |= BLOCK_HAS_DOUBTS;
+            marking->states[source].has_doubts = true;
     }
     reader->count = 0;
 }
@@ -81,7 +81,7 @@ static void find_vtables(const struct pointer_reader *reader, uint64_t offset, c
     marking->labels[reader->block] = vtable;
     for (size_t i = offset == 0 ? 2 : offset % CHUNK_ALIGNMENT / WORD; i < count; i += 2)
         if (classes_find_vtable(reader->classes, reader->image, words[i], offset + i * WORD) != 0)
-            marking->traits[reader->block] |= BLOCK_HAS_BASES;
+            marking->states[reader->block].has_bases = true;
 }
 
 static bool read_words(uint64_t start, const uint64_t *words, size_t count, void *context)
@@ -93,7 +93,7 @@ static bool read_words(uint64_t start, const uint64_t *words, size_t count, void
         const uint64_t address = marking->blocks.addresses[reader->block];
         const uint64_t limit = address + heap_block_size(&marking->blocks, reader->block);
         const uint64_t from = address > start ? address : start, to = limit < end ? limit : end;
-        if (from + WORD <= to && !(marking->traits[reader->block] & BLOCK_IS_DEAD_TLS)) {
+        if (from + WORD <= to && !marking->states[reader->block].is_dead_tls) {
             find_vtables(reader, from - address, words + (from - start) / WORD, (to - from) / WORD);
             collect_pointers(reader, words + (from - start) / WORD, (to - from) / WORD);
         }

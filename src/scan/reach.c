@@ -17,8 +17,8 @@ static bool is_stack(const struct marking *marking, uint32_t node)
  * passing through: it would make a global's whole list look shared. */
 bool reach_counts_edge(const struct marking *marking, uint32_t source, struct edge edge)
 {
-    const enum mark from = is_block(marking, source) ? marking->marks[source] : MARK_HELD;
-    const enum mark to = marking->marks[edge.target];
+    const enum mark from = is_block(marking, source) ? marking->states[source].mark : MARK_HELD;
+    const enum mark to = marking->states[edge.target].mark;
     if (to >= MARK_LOST_INDIRECTLY)
         return true;
     if (to == MARK_POSSIBLY_LOST)
@@ -37,15 +37,15 @@ static void follow_edge(const struct search *search, uint32_t visit, struct edge
     const struct marking *marking = search->marking;
     struct visits *visits = search->visits;
     const uint32_t source = visits->nodes[visit];
-    if (marking->marks[edge.target] == MARK_NONE) {
+    if (marking->states[edge.target].mark == MARK_NONE) {
         if (mark == MARK_POSSIBLY_LOST || is_firm(marking, edge)) {
-            marking->marks[edge.target] = (uint8_t)mark;
+            set_mark(&marking->states[edge.target], mark);
             add_visit(visits, edge.target, visit);
         }
     } else if (edge.target != visits->nodes[visits->parents[visit]] && reach_counts_edge(marking, source, edge)) {
-        marking->traits[edge.target] |= BLOCK_IS_TANGLED;
+        marking->states[edge.target].is_tangled = true;
         if (is_block(marking, source))
-            marking->traits[source] |= BLOCK_IS_TANGLED;
+            marking->states[source].is_tangled = true;
     }
 }
 
@@ -58,7 +58,7 @@ static bool spread(const struct search *search, uint32_t first, enum mark mark)
         if (visit + 3 * AHEAD < visits->count) {
             __builtin_prefetch(&graph->starts[visits->nodes[visit + 3 * AHEAD]]);
             __builtin_prefetch(&graph->bytes[graph->starts[visits->nodes[visit + 2 * AHEAD]]]);
-            graph_prefetch(graph, visits->nodes[visit + AHEAD], search->marking->marks, 1);
+            graph_prefetch(graph, visits->nodes[visit + AHEAD], search->marking->states, sizeof(struct block_state));
         }
         struct edge_cursor edges = graph_edges(graph, visits->nodes[visit]);
         for (struct edge edge; graph_next(graph, &edges, &edge);)
@@ -85,7 +85,7 @@ static bool spread_doubts(const struct search *search)
     const uint32_t held = search->visits->count;
     for (uint32_t visit = 1; visit < held && held <= marking->graph.node_count; visit++) {
         const uint32_t node = search->visits->nodes[visit];
-        if (is_block(marking, node) && !(marking->traits[node] & BLOCK_HAS_DOUBTS))
+        if (is_block(marking, node) && !marking->states[node].has_doubts)
             continue;
         struct edge_cursor edges = graph_edges(&marking->graph, node);
         for (struct edge edge; graph_next(&marking->graph, &edges, &edge);)
@@ -100,15 +100,15 @@ static bool spread_doubts(const struct search *search)
 static void mark_lost_from(struct marking *marking, uint32_t leader, uint32_t *stack)
 {
     size_t depth = 0;
-    marking->marks[leader] = MARK_LOST;
+    marking->states[leader].mark = MARK_LOST;
     for (stack[depth++] = leader; depth > 0;) {
         struct edge_cursor edges = graph_edges(&marking->graph, stack[--depth]);
         for (struct edge edge; graph_next(&marking->graph, &edges, &edge);) {
-            uint8_t *mark = &marking->marks[edge.target];
-            if (*mark == MARK_NONE)
+            struct block_state *state = &marking->states[edge.target];
+            if (state->mark == MARK_NONE)
                 stack[depth++] = edge.target;
-            if (*mark == MARK_NONE || (*mark == MARK_LOST && edge.target != leader))
-                *mark = MARK_LOST_INDIRECTLY;
+            if (state->mark == MARK_NONE || (state->mark == MARK_LOST && edge.target != leader))
+                state->mark = MARK_LOST_INDIRECTLY;
         }
     }
 }
@@ -117,7 +117,7 @@ static void mark_lost(struct marking *marking)
 {
     uint32_t *stack = big_array_new(marking->block_count, sizeof *stack);
     for (uint32_t block = 0; block < marking->block_count; block++)
-        if (marking->marks[block] == MARK_NONE)
+        if (marking->states[block].mark == MARK_NONE)
             mark_lost_from(marking, block, stack);
     big_array_free(stack);
 }
@@ -129,7 +129,6 @@ bool reach_mark(struct marking *marking, struct visits *visits, struct stage sta
                               .parents = big_array_new(top + 1, sizeof *visits->parents)};
     add_visit(visits, top, 0);
     const struct search search = {marking, visits, stage};
-    marking->marks = big_array_new(marking->block_count, sizeof *marking->marks);
     if (!spread_from_roots(&search, MARK_HELD) || !spread_from_roots(&search, MARK_HELD_BY_STACK) ||
         !spread_doubts(&search))
         return false;

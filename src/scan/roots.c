@@ -193,7 +193,7 @@ static void note_dead_tls(const struct root_reader *reader, const struct thread_
         const uint32_t block =
             part->kind == THREAD_PART_DEAD_TLS ? block_index_find(reader->index, part->range.start) : NO_BLOCK;
         if (block != NO_BLOCK)
-            reader->marking->traits[block] |= BLOCK_IS_DEAD_TLS;
+            reader->marking->states[block].is_dead_tls = true;
     }
 }
 

@@ -59,7 +59,7 @@ static bool read_memory(struct scanner *scanner, struct word_reader *reader)
 {
     struct marking *marking = &scanner->marking;
     marking->block_count = (uint32_t)marking->blocks.count;
-    marking->traits = big_array_new(marking->block_count, sizeof *marking->traits);
+    marking->states = big_array_new(marking->block_count, sizeof *marking->states);
     marking->labels = big_array_new(marking->block_count, sizeof *marking->labels);
     module_list_find(&scanner->modules, reader->image, scanner->request->search_paths);
     struct block_index index;
@@ -171,7 +171,7 @@ static void label_and_sum(const struct marking *marking, const struct classes *c
         const uint32_t origin = heap_block_origin(&marking->blocks, block), vtable = marking->labels[block];
         const uint32_t class = vtable != 0 ? classes->vtables[vtable - 1].class : 0;
         const uint64_t size = heap_block_size(&marking->blocks, block);
-        const enum reach reach = reaches[marking->marks[block]];
+        const enum reach reach = reaches[marking->states[block].mark];
         block_sum_add(&scan->origins[origin].sums[reach], size);
         marking->labels[block] =
             class != 0 ? label_of(LABEL_CLASS, class - 1) : label_of(LABEL_ORIGIN, marking->first_origins[origin]);
@@ -218,8 +218,7 @@ static void free_scanner(struct scanner *scanner)
 {
     struct marking *marking = &scanner->marking;
     visits_free(&scanner->visits);
-    big_array_free(marking->traits);
-    big_array_free(marking->marks);
+    big_array_free(marking->states);
     big_array_free(marking->labels);
     graph_free(&marking->graph);
     heap_blocks_free(&marking->blocks);

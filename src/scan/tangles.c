@@ -5,12 +5,17 @@
 
 static bool is_tangled(const struct marking *marking, uint32_t node)
 {
-    return !is_block(marking, node) || (marking->traits[node] & BLOCK_IS_TANGLED);
+    return !is_block(marking, node) || marking->states[node].is_tangled;
 }
 
-static bool is_kept(uint32_t source, struct edge edge, const void *context)
+static bool keeps_source(uint32_t source, const void *context)
 {
-    return is_tangled(context, source) && is_tangled(context, edge.target) && reach_counts_edge(context, source, edge);
+    return is_tangled(context, source);
+}
+
+static bool keeps_edge(uint32_t source, struct edge edge, const void *context)
+{
+    return is_tangled(context, edge.target) && reach_counts_edge(context, source, edge);
 }
 
 void tangles_keep(struct marking *marking, const struct visits *visits)
@@ -18,17 +23,17 @@ void tangles_keep(struct marking *marking, const struct visits *visits)
     for (uint32_t visit = visits->count - 1; visit > 0; visit--) {
         const uint32_t parent = visits->nodes[visits->parents[visit]];
         if (is_tangled(marking, visits->nodes[visit]) && is_block(marking, parent))
-            marking->traits[parent] |= BLOCK_IS_TANGLED;
+            marking->states[parent].is_tangled = true;
     }
     for (uint32_t block = 0; block < marking->block_count; block++)
-        if (marking->marks[block] >= MARK_LOST_INDIRECTLY)
-            marking->traits[block] |= BLOCK_IS_TANGLED;
+        if (marking->states[block].mark >= MARK_LOST_INDIRECTLY)
+            marking->states[block].is_tangled = true;
 
     struct graph *graph = &marking->graph;
-    graph_keep(graph, is_kept, marking);
+    graph_keep(graph, &(struct edge_filter){keeps_source, keeps_edge, marking, marking->states});
     const uint32_t lost = graph->node_count, top = lost + 1;
     for (uint32_t block = 0; block < marking->block_count; block++)
-        if (marking->marks[block] == MARK_LOST)
+        if (marking->states[block].mark == MARK_LOST)
             graph_add(graph, lost, (struct edge){.target = block});
     for (uint32_t root = marking->block_count; root < top; root++)
         graph_add(graph, top, (struct edge){.target = root});

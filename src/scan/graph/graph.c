@@ -2,7 +2,7 @@
 
 #include "scan/graph/big_array.h"
 
-enum { FIRST_CAPACITY = 1024 };
+enum { FIRST_CAPACITY = 1024, AHEAD = 8 };
 
 void graph_init(struct graph *graph)
 {
@@ -29,36 +29,51 @@ void graph_extend(struct graph *graph, uint32_t node_count)
         graph->starts[++graph->node_count] = (uint32_t)graph->size;
 }
 
-static void append(struct graph *graph, uint32_t source, struct edge edge)
+static uint64_t encode(uint32_t source, struct edge edge)
 {
-    const int64_t code = 2 * ((int64_t)edge.target - source) + edge.is_doubtful;
-    graph->size = (size_t)(varint_put(graph->bytes + graph->size, code) - graph->bytes);
+    const int64_t code = (2 * ((int64_t)edge.target - source) + edge.is_doubtful) * (1 << EDGE_SIZE_BITS);
+    return (uint64_t)(code + (code != (int8_t)code) + (code != (int16_t)code) + (code != (int32_t)code));
 }
 
 void graph_add(struct graph *graph, uint32_t source, struct edge edge)
 {
     graph_extend(graph, source + 1);
-    graph->has_overflowed |= graph->size > UINT32_MAX - VARINT_MAX_SIZE;
+    graph->has_overflowed |= graph->size > UINT32_MAX - sizeof(uint64_t);
     if (graph->has_overflowed)
         return;
-    if (graph->size + VARINT_MAX_SIZE > graph->capacity) {
+    if (graph->size + 2 * sizeof(uint64_t) > graph->capacity) {
         graph->capacity *= 2;
         graph->bytes = big_array_resize(graph->bytes, graph->capacity);
     }
-    append(graph, source, edge);
+    const uint64_t code = encode(source, edge), stored = htole64(code);
+    memcpy(graph->bytes + graph->size, &stored, sizeof stored);
+    graph->size += edge_size(code);
     graph->starts[source + 1] = (uint32_t)graph->size;
 }
 
 /* In place: the writing never overtakes the reading. */
-void graph_keep(struct graph *graph, edge_filter *is_kept, const void *context)
+static void keep_edges(struct graph *graph, struct edge_cursor edges, const struct edge_filter *filter)
+{
+    size_t size = graph->size;
+    struct edge edge;
+    for (uint32_t at = edges.at; graph_next(graph, &edges, &edge); at = edges.at)
+        if (filter->keeps_edge(edges.source, edge, filter->context))
+            while (at < edges.at)
+                graph->bytes[size++] = graph->bytes[at++];
+    graph->size = size;
+}
+
+void graph_keep(struct graph *graph, const struct edge_filter *filter)
 {
     graph->size = 0;
     for (uint32_t node = 0; node < graph->node_count; node++) {
-        struct edge_cursor edges = graph_edges(graph, node);
+        const struct edge_cursor edges = graph_edges(graph, node);
         graph->starts[node] = (uint32_t)graph->size;
-        for (struct edge edge; graph_next(graph, &edges, &edge);)
-            if (is_kept(node, edge, context))
-                append(graph, node, edge);
+        if (!filter->keeps_source(node, filter->context))
+            continue;
+        if (node + AHEAD < graph->node_count)
+            graph_prefetch(graph, node + AHEAD, filter->table, 1);
+        keep_edges(graph, edges, filter);
     }
     graph->starts[graph->node_count] = (uint32_t)graph->size;
 }

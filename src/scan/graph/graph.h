@@ -3,9 +3,11 @@
 #ifndef SCAN_GRAPH_GRAPH_H
 #define SCAN_GRAPH_GRAPH_H
 
-#include "base/varint.h"
-
+#include <endian.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 struct edge {
     uint32_t target;
@@ -29,8 +31,22 @@ void graph_extend(struct graph *graph, uint32_t node_count);
 /* The source is the last node or a new one. The target may be still to come. */
 void graph_add(struct graph *graph, uint32_t source, struct edge edge);
 
-typedef bool edge_filter(uint32_t source, struct edge edge, const void *context);
-void graph_keep(struct graph *graph, edge_filter *is_kept, const void *context);
+struct edge_filter {
+    bool (*keeps_source)(uint32_t source, const void *context);
+    bool (*keeps_edge)(uint32_t source, struct edge edge, const void *context);
+    const void *context;
+    const void *table; /* with a byte for each target, which `keeps_edge` reads; it is fetched ahead */
+};
+
+void graph_keep(struct graph *graph, const struct edge_filter *filter);
+
+/* An edge's lowest two bits give its size, so that it is read with no branch. Then come its doubt and its distance. */
+enum { EDGE_SIZE_BITS = 2 };
+
+static inline unsigned edge_size(uint64_t code)
+{
+    return 0x5421U >> 4 * (code & 3) & 7;
+}
 
 /* Goes through one node's edges. */
 struct edge_cursor {
@@ -46,15 +62,19 @@ static inline bool graph_next(const struct graph *graph, struct edge_cursor *cur
 {
     if (cursor->at == cursor->end)
         return false;
-    struct varint_reader reader = {.at = graph->bytes + cursor->at, .end = graph->bytes + graph->capacity};
-    const int64_t code = varint_get(&reader);
-    cursor->at = (uint32_t)(reader.at - graph->bytes);
+    uint64_t word;
+    memcpy(&word, graph->bytes + cursor->at, sizeof word);
+    const unsigned size = edge_size(le64toh(word)), unused = 64 - 8 * size;
+    const int64_t code = (int64_t)(le64toh(word) << unused) >> (unused + EDGE_SIZE_BITS);
+    cursor->at += size;
     *edge = (struct edge){.target = (uint32_t)(cursor->source + (code >> 1)), .is_doubtful = code & 1};
     return true;
 }
 
-/* Fetches a table's item for each of the node's first targets. */
-static inline void graph_prefetch(const struct graph *graph, uint32_t source, const void *table, size_t item_size)
+/* Fetches a table's item for each of the node's first targets. Unless it is inlined, GCC finds that it has no effect.
+ */
+__attribute__((always_inline)) static inline void graph_prefetch(const struct graph *graph, uint32_t source,
+                                                                 const void *table, size_t item_size)
 {
     enum { MOST_EDGES = 16 };
     struct edge_cursor edges = graph_edges(graph, source);

@@ -1,4 +1,5 @@
 #include "scan/graph/dominators.h"
+#include "scan/tangles.h"
 #include "support/suite.h"
 
 #include <stdlib.h>
@@ -69,6 +70,86 @@ START_TEST(a_node_dominates_what_is_cut_off_without_it)
 }
 END_TEST
 
+/* Mostly a tree, with pointers back to parents, a few others, and some doubtful. The last nodes are roots. */
+static void make_heap(struct marking *marking, struct matrix *firm, struct matrix *all, unsigned *seed)
+{
+    const uint32_t blocks = marking->block_count, count = blocks + (uint32_t)marking->root_count;
+    *all = *firm = (struct matrix){.count = count};
+    for (uint32_t block = 0; block < blocks; block++) {
+        const uint32_t parent = block + 1 + (uint32_t)rand_r(seed) % (count - block - 1);
+        all->edges[parent][block] = rand_r(seed) % 20 != 0;
+        all->edges[block][parent] = parent < blocks && rand_r(seed) % 3 == 0;
+    }
+    for (int i = rand_r(seed) % 8; i > 0; i--)
+        all->edges[(uint32_t)rand_r(seed) % count][(uint32_t)rand_r(seed) % blocks] = true;
+    graph_init(&marking->graph);
+    for (uint32_t node = 0; node < count; node++) {
+        for (uint32_t target = 0; target < blocks; target++) {
+            if (!all->edges[node][target])
+                continue;
+            firm->edges[node][target] = rand_r(seed) % 8 != 0;
+            graph_add(&marking->graph, node, (struct edge){target, !firm->edges[node][target]});
+            marking->states[node].has_doubts |= !firm->edges[node][target];
+        }
+    }
+    graph_extend(&marking->graph, count);
+}
+
+static void reach_from_roots(const struct marking *marking, const struct matrix *matrix, uint32_t removed,
+                             bool *reached)
+{
+    for (uint32_t root = marking->block_count; root < matrix->count; root++)
+        reach_without(matrix, root, removed, reached);
+}
+
+static size_t count_wrong_holders(const struct marking *marking, const struct matrix *counted,
+                                  const struct visits *visits)
+{
+    const struct dominator_tree tree = {visits->nodes, visits->parents, visits->count};
+    size_t wrong = 0;
+    for (uint32_t removed = 0; removed < counted->count; removed++) {
+        bool reached[MOST_NODES] = {0};
+        reach_from_roots(marking, counted, removed, reached);
+        for (uint32_t place = 0; place < tree.count; place++) {
+            const uint32_t node = tree.nodes[place];
+            if (is_block(marking, node) && marking->states[node].mark < MARK_LOST_INDIRECTLY)
+                wrong += is_ancestor(&tree, removed, place) == reached[node];
+        }
+    }
+    return wrong;
+}
+
+START_TEST(a_heap_is_marked_and_held_as_by_the_definitions)
+{
+    unsigned seed = (unsigned)_i;
+    for (int round = 0; round < GRAPHS; round++) {
+        struct holder roots[3] = {{.kind = HOLDER_GLOBAL}, {.kind = HOLDER_TLS}, {.kind = HOLDER_MAPPING}};
+        struct block_state states[MOST_NODES] = {0};
+        struct marking marking = {.block_count = MOST_NODES - 3, .roots = roots, .root_count = 3, .states = states};
+        struct matrix firm, all;
+        struct visits visits;
+        make_heap(&marking, &firm, &all, &seed);
+        ck_assert(reach_mark(&marking, &visits, (struct stage){0}));
+        tangles_keep(&marking, &visits);
+        ck_assert(tangles_resolve(&marking, &visits, (struct stage){0}));
+
+        bool held[MOST_NODES] = {0}, reached[MOST_NODES] = {0};
+        reach_from_roots(&marking, &firm, MOST_NODES, held);
+        reach_from_roots(&marking, &all, MOST_NODES, reached);
+        size_t wrong = 0;
+        for (uint32_t block = 0; block < marking.block_count; block++) {
+            wrong += (states[block].mark == MARK_HELD) != held[block];
+            wrong += (states[block].mark < MARK_LOST_INDIRECTLY) != reached[block];
+            for (uint32_t source = 0; held[block] && source < all.count; source++)
+                all.edges[source][block] = held[source] && firm.edges[source][block];
+        }
+        wrong += count_wrong_holders(&marking, &all, &visits);
+        ck_assert_msg(wrong == 0 && visits.count == MOST_NODES + 2, "heap %d", round);
+        visits_free(&visits);
+    }
+}
+END_TEST
+
 /* A list whose items are in a table too. Climbing the tree from each item would take a trillion steps. */
 static void make_comb(struct graph *graph, uint32_t length)
 {
@@ -119,6 +200,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("dominators");
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, a_node_dominates_what_is_cut_off_without_it, 0, 10);
+    tcase_add_loop_test(tests, a_heap_is_marked_and_held_as_by_the_definitions, 0, 10);
     tcase_add_test(tests, a_deep_graph_needs_no_recursion);
     tcase_add_test(tests, a_cancelled_search_stops);
     suite_add_tcase(suite, tests);

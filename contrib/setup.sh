@@ -22,10 +22,12 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         chromium-headless-shell chromium-sandbox cmake mandoc musl-tools ncurses-term procps redis-tools tmux xz-utils)
     test_packages+=(debuginfod libjemalloc-dev) # the first starts no service
     test_packages+=(libsystemd-shared) # for the tools of the unpacked systemd
+    test_packages+=(minetest valgrind) # the first for the data and libraries of the unpacked server
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services or add a login shell, so unpack_packages puts them in the build folder.
-    unpacked_test_packages=(golang-1.19-go systemd mksh openssh-server prometheus prometheus-node-exporter toybox
+    unpacked_test_packages=(minetest-server
+        golang-1.19-go systemd mksh openssh-server prometheus prometheus-node-exporter toybox
         {adb,adbd,android-lib{base,boringssl,cutils,log,ziparchive}}/bookworm-backports libprotobuf32 libusb-1.0-0)
     unpacked_npm_packages=(speedscope@1.25.0)
 }

@@ -29,13 +29,13 @@ against_sanitizer() {
 
 scan_webs() {
     local pause time shape few
-    for shape in list tree; do
+    for shape in tree table list; do
         against_sanitizer "$shape of 1 million" $shape 1000000
         few=$time
         against_sanitizer "$shape of 10 million" $shape 10000000
         sample "$shape of 10 million" "time, against 1 million" x "$time / $few"
     done
-    against_sanitizer "tracked list of 10 million" list 10000000 LD_PRELOAD="$libllm" LLM_OPTIONS=-LLM
+    against_sanitizer "tracked tree of 10 million" tree 10000000 LD_PRELOAD="$libllm" LLM_OPTIONS=-LLM
     against_sanitizer "2 million with 11 pointers each" dense 2000000
 }
 

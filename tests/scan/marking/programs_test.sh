@@ -64,4 +64,29 @@ test_redis() {
     expect_no_leak 5000000
 }
 
+# run_minetest [ENVIRONMENT...]: until it has made a part of its map. Each run has a loopback address of its own.
+run_minetest() {
+    rm -rf world minetest.log
+    mkdir -p world/worldmods/emerge
+    echo 'minetest.after(0, minetest.emerge_area, vector.new(0, 0, 0), vector.new(15, 15, 15),
+        function() minetest.log("action", "emerged") end)' >world/worldmods/emerge/init.lua
+    printf '%s\n' "bind_address = 127.$((BASHPID >> 16 | 128)).$((BASHPID >> 8 & 255)).$((BASHPID & 255))" \
+        'ipv6_server = false' 'server_unload_unused_data_timeout = 1000' >minetest.conf
+    "$@" minetestserver --config minetest.conf --world world --gameid minetest --logfile '' &>minetest.log &
+    probe=$!
+    wait_until grep -qs emerged minetest.log
+    expect_no_leak 5000000
+    expect_between "$(jq .types.MapSector.retained scan.json)" 1000000 $((1 << 30)) "what the sectors retain"
+    kill $probe
+    wait $probe
+}
+
+test_minetestserver() {
+    PATH=$PATH:${UNPACKED_DIR:-$BUILD_DIR/unpacked}/usr/lib/minetest
+    need minetestserver jq
+    on_exit 'jobs -pr | xargs -r kill'
+    run_minetest
+    run_minetest "${tracked[@]}"
+}
+
 run_tests

@@ -179,6 +179,10 @@ static void add_heap_tags(struct builder *builder)
             continue;
         struct row *row = add_tag(builder, GROUP_DEFAULT, FAMILY_HEAP, id, NO_PARENT);
         show_total(row, &tags->items[id]);
+        if (names->tags.items[id].is_earlier) { /* the allocator's own figure, with its headers and caches */
+            row->estimate = true;
+            row->blocks = row->allocations = UNAVAILABLE;
+        }
         row->summary =
             row_name(builder->snapshot, FAMILY_HEAP, names, &names->summaries, names->tags.items[id].summary);
     }

@@ -92,6 +92,8 @@ static const struct {
 
 void warnings_add_losses(struct snapshot *snapshot, const struct wire_header *header)
 {
+    if (header->attached != 0)
+        gap_note(snapshot, GAP_LATE_START);
     uint32_t unexplained = header->blind_spots;
     for (size_t i = 0; i < COUNT_OF(blind_spots); i++) {
         if ((unexplained & blind_spots[i].bit) && blind_spots[i].gap != GAP_NONE)

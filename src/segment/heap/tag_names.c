@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "wire/attach.h"
 
 #include <string.h>
 
@@ -33,6 +34,7 @@ static bool place_in_tree(struct tag_names *names, uint32_t parent_id)
     const char *leaf = tag_names_text(names, tag);
     if (parent_id == 0) {
         tag->is_allocator = strcmp(leaf, builtin_row_name(BUILTIN_FMALLOC)) == 0;
+        tag->is_earlier = strcmp(leaf, WIRE_EARLIER_TAG) == 0;
     } else {
         if (parent_id < WIRE_ID_FIRST || parent_id >= id)
             return false;

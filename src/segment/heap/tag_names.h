@@ -12,6 +12,7 @@ struct stored_name {
     uint32_t parent;         /* of a tag: a lower id, or 0 at the top */
     uint32_t summary;        /* of a tag: an id in `summaries` */
     bool is_allocator;       /* the tag FMalloc or a descendant, whose mappings are an engine's own arenas */
+    bool is_earlier;         /* the tag of what was there before an attach */
 };
 
 struct name_table {

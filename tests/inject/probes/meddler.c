@@ -1,0 +1,54 @@
+/* Preloaded into llmtop. At the call of ptrace with the number $AT, not counting those that only look, it sends the
+ * signal $SIGNAL to $WHOM: "llmtop", "tracer", "both", or a PID. It then makes the file "meddled". With $YAMA, only
+ * llmtop's own process may read another. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { GET_REGISTERS = 12, GET_SIGNAL = 0x4202 };
+
+static pid_t llmtop;
+
+__attribute__((constructor)) static void note_llmtop(void)
+{
+    llmtop = getpid();
+}
+
+static void meddle(const char *whom, int signal)
+{
+    close(creat("meddled", 0600));
+    if (atoi(whom) > 0)
+        kill(atoi(whom), signal);
+    if (strcmp(whom, "llmtop") == 0 || strcmp(whom, "both") == 0)
+        kill(llmtop, signal);
+    if (strcmp(whom, "tracer") == 0 || strcmp(whom, "both") == 0)
+        kill(getpid(), signal);
+}
+
+long ptrace(int request, pid_t thread, long address, long data);
+
+long ptrace(int request, pid_t thread, long address, long data)
+{
+    static int calls;
+    const char *at = getenv("AT"), *signal = getenv("SIGNAL"), *whom = getenv("WHOM");
+    const long result = syscall(SYS_ptrace, request, thread, address, data);
+    const int saved = errno;
+    if (at && whom && request != GET_REGISTERS && request != GET_SIGNAL && ++calls == atoi(at))
+        meddle(whom, signal ? atoi(signal) : SIGKILL);
+    errno = saved;
+    return result;
+}
+
+ssize_t process_vm_readv(pid_t pid, const struct iovec *ours, unsigned long our_count, const struct iovec *theirs,
+                         unsigned long their_count, unsigned long flags)
+{
+    if (!getenv("YAMA") || getpid() == llmtop)
+        return syscall(SYS_process_vm_readv, pid, ours, our_count, theirs, their_count, flags);
+    errno = EPERM;
+    return -1;
+}

@@ -366,7 +366,7 @@ static bool measure_if_due(struct rss_poller *poller)
  * round is under musl. */
 START_TEST(a_slow_reading_keeps_no_console_waiting)
 {
-    struct rss_poller poller = {.in_background = true, .cost = SECOND, .ranges.rest_is_allocators = _i};
+    struct rss_poller poller = {.in_background = true, .cost = SECOND, .ranges.rest_owner = _i ? METRIC_ALLOCATOR : 0};
     rss_poller_init(&poller);
     map_a_typical_process();
     ck_assert(unlink(path_of("proc/status")) == 0 && mkfifo(path_of("proc/status"), 0600) == 0);

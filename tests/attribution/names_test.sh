@@ -3,6 +3,8 @@
 
 # shellcheck source=tests/symbols/common.sh
 source "$SOURCE_DIR/tests/symbols/common.sh"
+# shellcheck source=tests/console/tmux.sh
+source "$SOURCE_DIR/tests/console/tmux.sh"
 
 start_tracked() {
     start_probe env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so" "$@"
@@ -27,6 +29,15 @@ test_a_nameless_function_is_shown_with_its_nearest_named_caller() {
         "70000 plugin_entry"
     expect_match "$(llmtop exec "$probe" 'stat llm')" 'libplug\.so\+0x[0-9a-f]+ under plugin_entry'
     expect_equal "$(ask -c .warnings)" '[]' "the warnings about a small part of the heap"
+}
+
+test_a_narrow_window_keeps_the_caller() {
+    build_plugin libplugin-with-a-long-name.so -s
+    start_shop
+    tell_probe ./libplugin-with-a-long-name.so
+    open_shell
+    enter "llmtop $probe"
+    see '\+0x[0-9a-f]+ under plugin_entry'
 }
 
 test_a_heap_without_names_gets_one_warning_whose_remedy_works() {

@@ -25,6 +25,9 @@ test_a_linked_allocators_arenas_are_under_fmalloc_and_the_programs_mappings_are_
     expect_between "$(mib_of .platform.FMalloc)" 36 50 FMalloc
     expect_between "$(mib_of .default.Mappings)" 8 12 Mappings
     expect_equal "$(mib_of '.default["FMallocUnused/OwnMalloc"]')" "$(mib_of .platform.FMalloc)" "what is not called free"
+    open_shell
+    enter "llmtop $probe"
+    see 'OwnMalloc +[34][0-9]\.'
 }
 
 test_a_static_program_under_run_gets_the_platform_view() {

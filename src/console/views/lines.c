@@ -3,6 +3,7 @@
 #include "console/panels.h"
 #include "console/screen/text_width.h"
 #include "console/views/views.h"
+#include "snapshot/stack_table.h"
 
 #include <limits.h>
 #include <string.h>
@@ -201,9 +202,23 @@ static const char *fold_sign(const struct console *console, const struct line *l
     return line->fold == FOLD_CLOSED && !is_bare ? console->glyphs->closed : " ";
 }
 
+/* Where room is short, a nameless function gives up its module, which the row above shows, for its caller. */
+static void draw_label(const struct console *console, const struct line *line, const char *label, struct pen *pen)
+{
+    const char *ellipsis = console->glyphs->ellipsis, *offset = strstr(label, OFFSET_SIGN);
+    const struct text caller = line_caller(line);
+    const bool is_short = text_width(label) + text_width(caller.text) > pen_room(pen);
+    if (*caller.text && is_short && offset && line->depth > 0) {
+        pen_text(pen, view_line_style(line), ellipsis);
+        label = offset;
+    }
+    pen_cut_middle(pen, view_line_style(line), label, ellipsis);
+    if (*caller.text && pen_room(pen) > (int)sizeof " under ")
+        pen_cut_end(pen, STYLE_FAINT, caller.text, ellipsis);
+}
+
 static void draw_name(const struct console *console, const struct line *line, struct pen pen)
 {
-    const struct glyphs *glyphs = console->glyphs;
     struct value_text room;
     const char *label = line_label(line, &room);
     /* A deep row gives up its indent before its name. */
@@ -213,11 +228,9 @@ static void draw_name(const struct console *console, const struct line *line, st
         pen_text(&pen, STYLE_KEY, fold_sign(console, line));
         pen_text(&pen, STYLE_WARNING, line_flag(console, line));
     }
-    pen_cut_middle(&pen, view_line_style(line), label, glyphs->ellipsis);
+    draw_label(console, line, label, &pen);
     if (line->kind == LINE_TOTAL && line_gap(line))
         pen_whole(&pen, STYLE_WARNING, " ?");
-    if (*line_caller(line).text && pen_room(&pen) > (int)sizeof " under ")
-        pen_cut_end(&pen, STYLE_FAINT, line_caller(line).text, glyphs->ellipsis);
     if (*line_place(line))
         pen_whole(&pen, STYLE_FAINT, "  %s", line_place(line));
 }

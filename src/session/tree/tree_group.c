@@ -194,8 +194,9 @@ static void add_self(struct tree_builder *builder, const struct branch *branch)
 static bool is_leading(const struct tree_builder *base, const struct group_node *node)
 {
     const struct group_builder *builder = (const struct group_builder *)base;
-    return base->options->auto_expand > 0 && node->row->builtin != BUILTIN_FMALLOC_UNUSED &&
-           tree_size(node->values) > LEAST_LEADING &&
+    const bool name_says_all = node->row->builtin == BUILTIN_FMALLOC_UNUSED &&
+                               !snapshot_builtin(builder->snapshot, GROUP_DEFAULT, BUILTIN_UNUSED_OWN_MALLOC);
+    return base->options->auto_expand > 0 && !name_says_all && tree_size(node->values) > LEAST_LEADING &&
            tree_size(node->values) >
                snapshot_builtin_bytes(builder->snapshot, builder->group, BUILTIN_TOTAL) / LEADING_ONE_IN;
 }

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The latest scan of one program. A console and a recorder may each have opened the process, so they meet in a list. */
+/* The latest scan of one program, if it has had any. A console and a recorder may each have opened the process, so they
+ * meet in a list. */
 struct kept_scan {
     int32_t pid;
     int64_t started; /* as in its snapshots */
@@ -51,25 +52,46 @@ static void hold(struct source *source, struct kept_scan *kept)
     source->kept_scan = kept;
 }
 
-static struct kept_scan *find(int32_t pid, int64_t started)
+static bool is_of(const struct kept_scan *kept, int32_t pid, int64_t started)
+{
+    return kept && kept->pid == pid && kept->started == started;
+}
+
+static struct kept_scan *find_or_add(int32_t pid, int64_t started)
 {
     struct kept_scan *kept = kept_scans;
-    while (kept && (kept->pid != pid || kept->started != started))
+    while (kept && !is_of(kept, pid, started))
         kept = kept->next;
+    if (kept)
+        return kept;
+    kept = xalloc(1, sizeof *kept);
+    *kept = (struct kept_scan){pid, started, .next = kept_scans};
+    return kept_scans = kept;
+}
+
+/* An attach begins a new series of snapshots, but the heap is the same, so its scan goes along. */
+static struct kept_scan *follow(struct source *source, int32_t pid, int64_t started)
+{
+    const struct kept_scan *old = source->kept_scan;
+    if (is_of(old, pid, started))
+        return source->kept_scan;
+    struct kept_scan *kept = find_or_add(pid, started);
+    if (old && old->pid == pid && !old->is_tracked && kept->tables.count == 0)
+        tables_copy(&kept->tables, &old->tables);
+    hold(source, kept);
     return kept;
 }
 
 void source_add_scan(struct source *source, struct raw_snapshot *raw)
 {
     struct snapshot *snapshot = &raw->counted;
-    if (!source_is_process(source))
+    const struct process_ops *process = source_process(source);
+    if (!process || !process->find_image)
         return;
     pthread_mutex_lock(&kept_lock);
-    struct kept_scan *kept = find(snapshot->pid, snapshot->started);
-    if (kept)
-        hold(source, kept);
-    for (size_t i = 0; kept && i < kept->tables.count; i++)
-        tables_add_copy(&snapshot->tables, kept->tables.items[i]);
+    const struct tables *tables = &follow(source, snapshot->pid, snapshot->started)->tables;
+    for (size_t i = 0; i < tables->count; i++)
+        tables_add_copy(&snapshot->tables, tables->items[i]);
     pthread_mutex_unlock(&kept_lock);
 }
 
@@ -95,7 +117,7 @@ void source_forget_scan(struct source *source)
 
 const struct tables *source_scan_tables(const struct source *source)
 {
-    return source->kept_scan ? &source->kept_scan->tables : NULL;
+    return &source->kept_scan->tables;
 }
 
 /* The job */
@@ -197,32 +219,14 @@ struct job *source_scan_job(const struct source *source)
     return source->running_scan ? &source->running_scan->job : NULL;
 }
 
-/* An attach begins a new series of snapshots, but the heap is the same. */
-static const struct tables *scan_before(const struct source *source, const struct kept_scan *same, int32_t pid)
-{
-    const struct kept_scan *own = source->kept_scan;
-    if (same)
-        return &same->tables;
-    return own && own->pid == pid && !own->is_tracked ? &own->tables : NULL;
-}
-
 static void keep(struct source *source, struct running_scan *running)
 {
-    const struct process_image *image = &running->image;
-    struct kept_scan *kept = find(image->pid, image->started);
-    const struct tables *earlier =
-        running->options.earlier ? running->options.earlier : scan_before(source, kept, image->pid);
-    if (earlier)
-        scan_tables_compare(&running->tables, earlier);
-    if (!kept) {
-        kept = xalloc(1, sizeof *kept);
-        *kept = (struct kept_scan){image->pid, image->started, image->reader != NULL, .next = kept_scans};
-        kept_scans = kept;
-    }
+    struct kept_scan *kept = follow(source, running->image.pid, running->image.started);
     const struct tables replaced = kept->tables;
+    scan_tables_compare(&running->tables, running->options.earlier ? running->options.earlier : &replaced);
+    kept->is_tracked = running->image.reader != NULL;
     kept->tables = running->tables;
     running->tables = replaced;
-    hold(source, kept);
 }
 
 bool source_scan_end(struct source *source, struct error *error)

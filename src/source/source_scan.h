@@ -20,7 +20,7 @@ struct job *source_scan_job(const struct source *source);
 /* Waits for the job, and keeps its result. After a failure the scan before stays. */
 bool source_scan_end(struct source *source, struct error *error);
 
-/* The tables of the latest scan that this source has made or shown, or NULL. */
+/* The result, once source_scan_end has succeeded. */
 const struct tables *source_scan_tables(const struct source *source);
 
 #endif

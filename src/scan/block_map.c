@@ -5,6 +5,7 @@
 #include "wire/shadow.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum {
     BATCH = 4096,
@@ -172,7 +173,10 @@ static void give_small(struct walk *walk, uint64_t base, const struct shadow_lea
 bool block_map_visit(const struct wire_block_map *map, const struct image *image, block_records_visitor *visit,
                      void *context)
 {
-    struct walk *walk = xalloc(1, sizeof *walk);
+    /* A small heap touches little of it. From the second scan on, calloc would clear it all. */
+    struct walk *walk = mmap(NULL, sizeof *walk, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (walk == MAP_FAILED)
+        xalloc_fail();
     walk->map = map;
     walk->image = image;
     walk->visit = visit;
@@ -189,6 +193,6 @@ bool block_map_visit(const struct wire_block_map *map, const struct image *image
     flush(walk);
     const bool whole = !walk->failed;
     free(walk->others);
-    free(walk);
+    munmap(walk, sizeof *walk);
     return whole;
 }

@@ -103,6 +103,14 @@ void source_share_scan(struct source *to, const struct source *from)
     pthread_mutex_unlock(&kept_lock);
 }
 
+struct source *source_open_with_scan(int32_t pid, const struct source *before, struct error *error)
+{
+    struct source *source = source_open_pid(pid, error);
+    if (source)
+        source_share_scan(source, before);
+    return source;
+}
+
 void source_forget_scan(struct source *source)
 {
     struct error ignored;

@@ -20,6 +20,9 @@ struct job *source_scan_job(const struct source *source);
 /* Waits for the job, and keeps its result. After a failure the scan before stays. */
 bool source_scan_end(struct source *source, struct error *error);
 
+/* Opens the process anew, as after an attach, and keeps the scan that `before` has of it. */
+struct source *source_open_with_scan(int32_t pid, const struct source *before, struct error *error);
+
 /* The result, once source_scan_end has succeeded. */
 const struct tables *source_scan_tables(const struct source *source);
 

@@ -91,6 +91,12 @@ static struct origin_frame frame_at(struct origin_names *names, uint32_t site)
     return frame;
 }
 
+/* What lies beyond tells nothing, in a program whose main has no name too. */
+static bool starts_thread(const char *function)
+{
+    return strncmp(function, "__libc_start", strlen("__libc_start")) == 0 || strcmp(function, "start_thread") == 0;
+}
+
 size_t origin_frames(struct origin_names *names, struct block_origin origin, struct origin_frame *frames,
                      size_t capacity)
 {
@@ -106,8 +112,11 @@ size_t origin_frames(struct origin_names *names, struct block_origin origin, str
     size_t count = 0;
     for (size_t i = site_names_charged_frame(&names->sites, id); i < stack->depth && count < capacity; i++) {
         const uint32_t site = names->sites.code->frames[stack->first + i];
+        const struct named_function *function = &names->sites.functions[names->sites.sites[site].function];
+        if (count > 0 && starts_thread(function->name))
+            break;
         frames[count++] = frame_at(names, site);
-        if (names->sites.functions[names->sites.sites[site].function].role == ROLE_MAIN)
+        if (function->role == ROLE_MAIN)
             break;
     }
     return count;

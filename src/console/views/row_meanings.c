@@ -47,7 +47,7 @@ static const struct meaning {
     [BUILTIN_CGROUP_LIMIT] = {.usual = "the memory limit of the process's cgroup"},
     [BUILTIN_CGROUP_USED] = {.usual = "all that counts against that limit"},
     [BUILTIN_CGROUP_OWN] = {.usual = "this process's anonymous memory"},
-    [BUILTIN_CGROUP_OTHERS] = {.usual = "the anonymous memory of the others"},
+    [BUILTIN_CGROUP_OTHERS] = {.usual = "their anonymous memory"},
     [BUILTIN_CGROUP_TMPFS] = {.usual = "files in tmpfs, and shared memory"},
     [BUILTIN_CGROUP_CACHE] = {.usual = "cached files, which give way"},
     [BUILTIN_CGROUP_KERNEL] = {.usual = "page tables, slabs, sockets"},
@@ -65,7 +65,7 @@ static const struct meaning {
     [BUILTIN_UNUSED_UNTOUCHED] = {.usual = "in the tags, but not resident"},
     [BUILTIN_UNUSED_POOLS] = {.usual = "unused in the program's pools", .if_negative = "negative: pools counted twice"},
     [BUILTIN_UNUSED_PAUSED] = {.usual = "allocated during a pause"},
-    [BUILTIN_UNUSED_OWN_MALLOC] = {.usual = "the program's own malloc, used or free"},
+    [BUILTIN_UNUSED_OWN_MALLOC] = {.usual = "its own malloc, used or free"},
 };
 
 const char *row_meaning(enum group_id group, enum builtin_row id, int64_t bytes)

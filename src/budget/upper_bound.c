@@ -19,6 +19,11 @@ static const struct gap_cause later_peak = {
     .text = "this row's peak is kept only for the whole run, and may lie after the range",
     .remedy = "let the range reach the end, or end it at a mark and budget a tag"};
 
+static const struct gap_cause members_peaks = {
+    .name = "MembersPeaks",
+    .text = "the tree's processes had peaks between two readings, which may have come together",
+    .remedy = "raise the budget to that figure, or judge each process by itself"};
+
 static int64_t peak_of(const struct capture_summary *summary, size_t group, enum builtin_row id)
 {
     const struct capture_summary_row *row = capture_summary_builtin(summary, group, id);
@@ -156,10 +161,36 @@ static struct gap resident_spike(const struct capture_summary *summary, enum gro
                               : (struct gap){0};
 }
 
+/* In a tree, the row that bounds those of this class. NULL for one process. */
+static const struct capture_summary_row *whole_of_tree(const struct capture_summary *summary, enum row_class class)
+{
+    const struct capture_summary_row *whole = class & ROWS_RESIDENT
+                                                  ? capture_summary_builtin(summary, GROUP_PLATFORM, BUILTIN_TOTAL)
+                                                  : capture_summary_builtin(summary, GROUP_DEFAULT, BUILTIN_HEAP);
+    const bool applies = summary->peaks_sampled && (class & (ROWS_WITHIN_RSS | ROWS_EXTERNAL));
+    return applies && whole && whole->peak_bound != UNAVAILABLE ? whole : NULL;
+}
+
+/* A row with no bound of its own may have had all that its whole had unseen. */
+static struct gap among_members(const struct capture_summary *summary, const struct capture_summary_row *row,
+                                const struct capture_summary_row *whole, enum row_class class)
+{
+    const int64_t seen = class & ROWS_RESIDENT ? whole->peak : summary->groups[GROUP_MODULES].highest_sum;
+    const int64_t missed = bounded(bounded(whole->peak_bound) - bounded(seen));
+    const int64_t most =
+        row->allocated == UNAVAILABLE ? missed : smaller(missed, gap_most_allocated(bounded(row->allocated), missed));
+    const int64_t ceiling = row->peak_bound != UNAVAILABLE ? row->peak_bound : bounded(row->peak) + most;
+    return row->peak != UNAVAILABLE && ceiling > bounded(row->peak) + HEAP_SLACK ? (struct gap){&members_peaks, ceiling}
+                                                                                 : (struct gap){0};
+}
+
 struct gap upper_bound_by_spikes(const struct capture_summary *summary, size_t group,
                                  const struct capture_summary_row *row)
 {
     const enum row_class class = upper_bound_class_of(group, row);
+    const struct capture_summary_row *whole = whole_of_tree(summary, class);
+    if (whole)
+        return among_members(summary, row, whole, class);
     if (class & ROWS_RESIDENT) {
         const struct gap seen = resident_spike(summary, (enum group_id)group, row, class);
         const struct gap hidden = hidden_resident_spike(summary, row);

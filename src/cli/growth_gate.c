@@ -1,7 +1,7 @@
 #include "cli/growth_gate.h"
 
 #include "base/bounds.h"
-#include "session/leak_trend.h"
+#include "base/leak_trend.h"
 #include "wire/layout.h"
 
 #include <math.h>
@@ -34,7 +34,8 @@ static void add_leak(const struct leak *leak, const struct capture_summary *summ
         .group = group,
         .estimate = leak->estimate,
         .growth = {.bytes_per_second = llround(leak->bytes_per_second), .duration = leak->duration}};
-    budget_result_add_growth(result, check, code_row_label(&row), summary);
+    const struct text in_member = text_format("%.400s in process %d", code_row_label(&row), leak->pid);
+    budget_result_add_growth(result, check, leak->pid ? in_member.text : code_row_label(&row), summary);
 }
 
 /* What could hide growth from the detector. A program that has exited was seen for all of its life. */

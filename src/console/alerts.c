@@ -1,10 +1,14 @@
 #include "console/alerts.h"
 
+#include "console/commands/commands.h"
 #include "console/commands/frames.h"
 #include "console/screen/text_width.h"
+#include "console/tree_member_view.h"
 #include "recording/read/recording_source.h"
 #include "snapshot/format.h"
+#include "snapshot/process_table.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static void warn(struct alerts *alerts, const char *text)
@@ -42,7 +46,7 @@ static void gather_news(const struct console *console, struct alerts *alerts)
     /* A user who has already left the first process knows how to switch. */
     const struct catalog_entry *relative = NULL;
     const int count = picker_relatives(&console->picker, watched, &relative);
-    if (count == 0 || watched != launch->pid || console->screen == SCREEN_PICKER)
+    if (count == 0 || watched != launch->pid || console->screen == SCREEN_PICKER || console_has_tree(console))
         return;
     const struct text detail =
         count == 1 ? text_format("(PID %d)", relative->pid) : text_format("and %d more", count - 1);
@@ -58,6 +62,20 @@ static void tell_of_members(const struct console *console, struct alerts *alerts
         add_news(alerts, text_format("Of %s; the command 'process' has the rest.", text.text));
 }
 
+/* Returns whether there is a tree to tell of. */
+static bool tell_of_tree(const struct console *console, struct alerts *alerts)
+{
+    const struct table *members = snapshot_processes(&console->session.latest);
+    if (console->scripted || console->screen != SCREEN_GROUPS)
+        return console_has_tree(console);
+    if (console->tree.source)
+        add_news(alerts, text_format("This is one process of the tree, with its shared pages in full: Esc returns."));
+    else if (members && !view_stack_open_view(&console->views, &command_find("stat llmprocesses")->view, ""))
+        add_news(alerts, text_format("This is the sum of %zu process%s, with shared pages counted once: 0 lists them.",
+                                     members->row_count, members->row_count == 1 ? "" : "es"));
+    return console_has_tree(console);
+}
+
 /* Under the groups the name is kept short and the rest may be left out, so that the rate fits a usual window. */
 static struct text describe_leak(const struct console *console, const struct leak *leak)
 {
@@ -68,13 +86,18 @@ static struct text describe_leak(const struct console *console, const struct lea
     const char *name = code_row_label(&code_row);
     const size_t shown = text_fit(name, in_full ? WHOLE_NAME : SHORT_NAME);
     const char *place = leak->group != GROUP_PLATFORM ? "" : console->scripted ? "Platform: " : "Platform (key 3): ";
-    struct text fact = text_format("%s%.*s%s has grown %s%s a minute for %s", place, (int)shown, name,
-                                   name[shown] ? console->glyphs->ellipsis : "", leak->estimate ? "~" : "",
+    const struct text member = leak->pid == 0 ? (struct text){0}
+                               : in_full      ? text_format(" in %s", leak_place(leak).text)
+                                              : text_format(" in process %d", leak->pid);
+    struct text fact = text_format("%s%.*s%s%s has grown %s%s a minute for %s", place, (int)shown, name,
+                                   name[shown] ? console->glyphs->ellipsis : "", member.text, leak->estimate ? "~" : "",
                                    format_size_in_words(60 * leak->bytes_per_second).text,
                                    format_duration_in_words(leak->duration).text);
 
     struct text rest = {0};
-    if (!*place && leak->kind == ROW_TAG && !*code_row.function && session_could_record_stacks(&console->session))
+    if (leak->others > 0 && !in_full)
+        rest = text_format(", and in %" PRId64 " more", leak->others);
+    else if (!*place && leak->kind == ROW_TAG && !*code_row.function && session_could_record_stacks(&console->session))
         rest = text_format("; try 'stacks %s'", code_row.tag);
     else if (*code_row.module)
         rest = text_format(", under %s", code_row.tag);
@@ -91,7 +114,8 @@ void alerts_gather(const struct console *console, struct alerts *alerts)
             warn(alerts, console->launch->problem);
         gather_news(console, alerts);
     }
-    tell_of_members(console, alerts);
+    if (!tell_of_tree(console, alerts))
+        tell_of_members(console, alerts);
     warn(alerts, console->csv.problem.text);
     warn(alerts, console->session.problem.text);
     if (console->screen == SCREEN_PICKER)

@@ -4,7 +4,7 @@
 
 #include "console/state.h"
 
-enum { MAX_WARNINGS = 2 * SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 8, MAX_NEWS = 4 };
+enum { MAX_WARNINGS = 2 * SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 8, MAX_NEWS = 5 };
 
 struct alerts {
     const char *warnings[MAX_WARNINGS]; /* valid until the console next changes */

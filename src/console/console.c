@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/xalloc.h"
 #include "console/commands/commands.h"
+#include "console/tree_member_view.h"
 #include "console/views/pages.h"
+#include "snapshot/process_table.h"
 #include "source/source_loading.h"
 
 #include <stdarg.h>
@@ -84,6 +86,7 @@ bool console_close(struct console *console, struct error *error)
 {
     const bool closed = csv_output_stop(&console->csv, error);
     session_close(&console->session);
+    session_close(&console->tree);
     view_stack_free(&console->views);
     picker_free(&console->picker);
     page_free(&console->page);
@@ -192,6 +195,7 @@ bool console_attach(struct console *console, struct source *source, struct error
         source_load_in_background(source, true);
     if (!session_attach(&console->session, source, console->now, error))
         return false;
+    session_close(&console->tree);
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
     if (source_is_event_log(source)) {
@@ -270,18 +274,21 @@ static void switch_to_better_source(struct console *console)
     struct launch *launch = console->launch;
     const bool watching = console->session.source;
     if (!launch || !launch->better_source || console->screen != (watching ? SCREEN_GROUPS : SCREEN_LOG) ||
-        console->prompt.open || console->csv.capture ||
+        console->prompt.open || console->csv.capture || console->tree.source ||
         (session_is_paused(&console->session) && !console->has_shown_end))
         return;
     struct error ignored;
     struct source *source = launch->better_source(launch, watching ? console->session.latest.pid : 0);
-    if (source && console_attach(console, source, &ignored))
+    if (source && console_attach(console, source, &ignored) && !snapshot_is_tree(&console->session.latest))
         console_say(console, "The program started %.20s (PID %d), shown here: p switches.",
                     console->session.latest.program, console->session.latest.pid);
 }
 
-static int64_t refresh_period(int64_t cost)
+/* A tree keeps to a share of its own. */
+static int64_t refresh_period(const struct console *console, int64_t cost)
 {
+    if (snapshot_is_tree(&console->session.latest))
+        return cost * LIGHT_ONE_IN > REFRESH_PERIOD ? SLOW_REFRESH_PERIOD : REFRESH_PERIOD;
     const int64_t light = smaller(larger(REFRESH_PERIOD, LIGHT_ONE_IN * cost), SLOW_REFRESH_PERIOD);
     return larger(light, BUSY_ONE_IN * cost);
 }
@@ -291,6 +298,8 @@ static void refresh(struct console *console)
     const int64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     switch_to_better_source(console);
     const int64_t read_before = console->session.read_at;
+    session_poll(&console->tree);
+    session_refresh(&console->tree, console->now);
     session_refresh(&console->session, console->now);
     console->views.is_refresh = true;
     if (console->session.read_at != read_before)
@@ -299,7 +308,8 @@ static void refresh(struct console *console)
     show_peak_once_ended(console);
     log_poll(&console->log);
     show_log_after_failure(console);
-    if ((console->launch || console->screen == SCREEN_PICKER) && console->now >= console->scan_due) {
+    const bool tells_of_relatives = console->launch && !console_has_tree(console);
+    if ((tells_of_relatives || console->screen == SCREEN_PICKER) && console->now >= console->scan_due) {
         picker_scan(&console->picker);
         console->scan_due = console->now + SCAN_PERIOD;
     }
@@ -309,7 +319,7 @@ static void refresh(struct console *console)
         console->message.text[0] = '\0';
 
     const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
-    console->refresh_due = console->now + refresh_period(cost);
+    console->refresh_due = console->now + refresh_period(console, cost);
 }
 
 static bool play(struct console *console)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "proc/process_title.h"
 #include "snapshot/format.h"
 #include "snapshot/row_values.h"
 
@@ -86,11 +87,11 @@ struct source *picker_open(const struct picker *picker, struct error *error)
     return catalog_follow(&picker->catalog.entries[picker->scroll.cursor], error);
 }
 
-static void draw_row(struct pen pen, const char *pid, const char *program, const char *const fields[FIELD_COUNT],
-                     enum style state_style, const char *ellipsis)
+static void draw_row(struct pen pen, const char *pid, const char *program, int name_width,
+                     const char *const fields[FIELD_COUNT], enum style state_style, const char *ellipsis)
 {
     const int width = pen.end;
-    const int count = clamp((width - PID_WIDTH - 2 - NARROWEST_NAME) / FIELD_WIDTH, 0, FIELD_COUNT);
+    const int count = clamp((width - PID_WIDTH - 2 - name_width) / FIELD_WIDTH, 0, FIELD_COUNT);
     const int name_end = PID_WIDTH + 2 + clamp(width - PID_WIDTH - 3 - count * FIELD_WIDTH, 0, WIDEST_NAME);
     pen_whole(&pen, STYLE_PLAIN, "%*s  ", PID_WIDTH - 1, pid);
     pen.end = width ? name_end : 0;
@@ -102,7 +103,20 @@ static void draw_row(struct pen pen, const char *pid, const char *program, const
             pen_whole(&pen, field == FIELD_STATE ? state_style : STYLE_PLAIN, "%*s", FIELD_WIDTH, fields[field]);
 }
 
-static void draw_entry(const struct catalog_entry *entry, const struct glyphs *glyphs, struct pen pen)
+/* Among live namesakes, only its title tells what a process is. */
+static bool has_title(const struct picker *picker, const struct catalog_entry *entry)
+{
+    if (entry->state != PROCESS_LIVE || !entry->pid_is_ours)
+        return false;
+    const struct catalog *catalog = &picker->catalog;
+    for (const struct catalog_entry *other = catalog->entries; other < catalog->entries + catalog->count; other++)
+        if (other != entry && other->state == PROCESS_LIVE && strcmp(other->program, entry->program) == 0)
+            return true;
+    return false;
+}
+
+static void draw_entry(const struct picker *picker, const struct catalog_entry *entry, int name_width,
+                       const struct glyphs *glyphs, struct pen pen)
 {
     static const enum style styles[] = {
         [PROCESS_LIVE] = STYLE_GOOD, [PROCESS_EXITED] = STYLE_FAINT, [PROCESS_DEAD] = STYLE_BAD};
@@ -113,7 +127,10 @@ static void draw_entry(const struct catalog_entry *entry, const struct glyphs *g
     snprintf(parent, sizeof parent, "%d", entry->parent_pid);
     snprintf(age, sizeof age, "%s ago", format_duration(value_subtract(clock_wall(), entry->started)).text);
     const char *const fields[] = {process_state_name(entry->state), age, heap.text, peak.text, rss.text, parent};
-    draw_row(pen, pid, entry->program, fields, styles[entry->state], glyphs->ellipsis);
+    char title[PROCESS_TITLE_SIZE] = "";
+    if (has_title(picker, entry))
+        process_title_read(entry->pid, title);
+    draw_row(pen, pid, *title ? title : entry->program, name_width, fields, styles[entry->state], glyphs->ellipsis);
 }
 
 static void draw_empty(const struct picker *picker, struct grid *grid, int y)
@@ -138,7 +155,11 @@ void picker_draw(const struct picker *picker, int32_t attached_pid, const struct
                  int y)
 {
     const struct scroll *scroll = &picker->scroll;
-    draw_row(pen_at(grid, 1, y), "PID", "PROGRAM", titles, STYLE_PLAIN, glyphs->ellipsis);
+    int name_width = NARROWEST_NAME;
+    for (int i = 0; i < scroll->count && name_width == NARROWEST_NAME; i++)
+        if (has_title(picker, &picker->catalog.entries[i]))
+            name_width = clamp(grid->width * 2 / 5, NARROWEST_NAME + 1, WIDEST_NAME);
+    draw_row(pen_at(grid, 1, y), "PID", "PROGRAM", name_width, titles, STYLE_PLAIN, glyphs->ellipsis);
     pen_restyle(pen_at(grid, 0, y++), STYLE_COLUMNS);
     if (scroll->count == 0)
         draw_empty(picker, grid, y);
@@ -146,7 +167,7 @@ void picker_draw(const struct picker *picker, int32_t attached_pid, const struct
         const struct catalog_entry *entry = &picker->catalog.entries[i];
         struct pen pen = pen_at(grid, 0, y);
         pen_text(&pen, STYLE_KEY, entry->pid == attached_pid ? ">" : in_run(picker, entry) ? "+" : " ");
-        draw_entry(entry, glyphs, pen);
+        draw_entry(picker, entry, name_width, glyphs, pen);
         if (i == scroll->cursor)
             pen_restyle(pen_at(grid, 0, y), STYLE_CURSOR);
     }

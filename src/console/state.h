@@ -37,6 +37,7 @@ struct console {
     struct launch *launch;
     struct read_options *read_options;
     struct session session;
+    struct session tree; /* that the user has left for one of its processes; or attached to nothing */
     struct csv_output csv;
     struct log log;
 

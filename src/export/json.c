@@ -5,6 +5,7 @@
 #include "export/json_build.h"
 #include "export/json_demands.h"
 #include "snapshot/gap.h"
+#include "snapshot/process_table.h"
 #include "snapshot/table_units.h"
 
 #include <errno.h>
@@ -184,6 +185,24 @@ static void put_tables(json_t *root, const struct tables *tables)
         put_table(object, tables->items[i]);
 }
 
+static json_t *describe_member(const struct table_row *row)
+{
+    static const char *const sizes[] = {"rss", "pss", "private", "heap"};
+    json_t *member = json_pack("{si si so so sb}", "pid", process_row_pid(row, "pid"), "ppid",
+                               process_row_pid(row, "ppid"), "user", json_text(process_row_text(row, "user")), "title",
+                               json_text(row->label), "tracked", strcmp(process_row_text(row, "tracked"), "yes") == 0);
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+        json_put(member, sizes[i], json_integer_or_null(process_row_number(row, sizes[i])));
+    return member;
+}
+
+static void put_members(json_t *root, const struct table *table)
+{
+    json_t *list = table ? json_put(root, "processes", json_array()) : NULL;
+    for (size_t i = 0; table && i < table->row_count; i++)
+        json_push(list, describe_member(table->rows[i]));
+}
+
 static void put_marks(json_t *root, const struct mark *marks, size_t count)
 {
     json_t *list = json_put(root, "marks", json_array());
@@ -227,6 +246,7 @@ bool json_report(FILE *out, const struct snapshot *snapshot, const struct mark *
     json_put(root, "format", json_integer(JSON_FORMAT));
     put_process(root, snapshot);
     put_groups(root, snapshot);
+    put_members(root, snapshot_processes(snapshot));
     put_tables(root, &snapshot->tables);
     put_marks(root, marks, mark_count);
     put_troubles(root, snapshot);

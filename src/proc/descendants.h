@@ -14,6 +14,7 @@ struct process {
     enum kinship kinship;
     bool has_segment;  /* for the caller; each look clears it */
     bool maps_segment; /* likewise, but it lasts */
+    bool is_member;    /* of a tree; it lasts too */
 };
 
 struct process_list {

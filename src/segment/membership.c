@@ -32,17 +32,22 @@ int64_t membership_would_leave_out(const struct membership *membership)
     return bytes;
 }
 
+/* What is not the member's own of one account. Its calls began with one for each inherited block. */
+struct foreign {
+    int64_t bytes, blocks, allocations;
+};
+
 /* Inherited blocks can only go, so at least as many were part of the peak. */
-static void take(struct tag_total *total, struct holding part)
+static void take(struct tag_total *total, struct foreign part)
 {
     total->bytes = bounded(total->bytes - part.bytes);
     total->blocks = bounded(total->blocks - part.blocks);
     total->peak = larger(total->peak - part.bytes, total->bytes);
     if (total->allocations != UNAVAILABLE)
-        total->allocations = larger(total->allocations - part.blocks, 0);
+        total->allocations = larger(total->allocations - part.allocations, 0);
 }
 
-static void take_from_tag(struct tag_totals *totals, const struct tag_names *names, uint32_t tag, struct holding part)
+static void take_from_tag(struct tag_totals *totals, const struct tag_names *names, uint32_t tag, struct foreign part)
 {
     do
         take(&totals->items[tag], part);
@@ -50,7 +55,7 @@ static void take_from_tag(struct tag_totals *totals, const struct tag_names *nam
 }
 
 static void take_from_rows(struct heap_counters *counters, const struct tag_names *names, const struct wire_key *key,
-                           struct holding part)
+                           struct foreign part)
 {
     if (key->tag >= counters->tags.count || key->tag == WIRE_ID_OUTSIDE)
         return;
@@ -62,7 +67,8 @@ static void take_from_rows(struct heap_counters *counters, const struct tag_name
         return;
     /* The tags were copied before the accounts, and must still add up to the heap. */
     const struct tag_total *tag = &counters->tags.items[key->tag];
-    part = lesser(part, (struct holding){tag->bytes, tag->blocks});
+    part.bytes = smaller(part.bytes, tag->bytes);
+    part.blocks = smaller(part.blocks, tag->blocks);
     take(&counters->heap, part);
     take_from_tag(&counters->tags, names, key->tag, part);
     take(&counters->summaries.items[names->tags.items[key->tag].summary], part);
@@ -71,13 +77,13 @@ static void take_from_rows(struct heap_counters *counters, const struct tag_name
             take(&counters->sets[set].items[key->names[set]], part);
 }
 
-static void take_from_account(struct account_value *value, struct holding part)
+static void take_from_account(struct account_value *value, struct foreign part)
 {
-    if (part.bytes == value->bytes)
+    if (part.bytes > 0 && part.bytes == value->bytes)
         value->variance = 0;
     value->bytes -= part.bytes;
     value->blocks -= part.blocks;
-    value->allocations = larger(value->allocations - part.blocks, 0);
+    value->allocations = larger(value->allocations - part.allocations, 0);
 }
 
 bool membership_take_own(struct membership *membership, struct heap_counters *counters,
@@ -88,6 +94,7 @@ bool membership_take_own(struct membership *membership, struct heap_counters *co
     if (membership->image != sections->opened.identity.began)
         membership->counted = NULL; /* it was meant for the program before an exec */
     membership->image = sections->opened.identity.began;
+    membership->heap = counters->heap.bytes;
     membership->parent = is_forked ? sections->opened.forked_from : 0;
     if (!holdings_resize(&membership->held, count) || !holdings_resize(&membership->inherited, is_forked ? count : 0))
         return false;
@@ -101,8 +108,9 @@ bool membership_take_own(struct membership *membership, struct heap_counters *co
             continue;
         membership->inherited.items[id] =
             lesser(held, (struct holding){bounded(account->bytes_at_fork), bounded(account->blocks_at_fork)});
-        const struct holding part = counted_elsewhere(membership, id);
-        if (part.bytes == 0 && part.blocks == 0)
+        const struct holding counted = counted_elsewhere(membership, id);
+        const struct foreign part = {counted.bytes, counted.blocks, bounded(account->blocks_at_fork)};
+        if (part.bytes == 0 && part.allocations == 0)
             continue;
         take_from_account(value, part);
         take_from_rows(counters, names, &account->key, part);
@@ -128,6 +136,7 @@ struct wire_rss membership_note_rss(struct membership *membership, const struct 
     if (rss.time <= 0)
         return rss;
     membership->rss = rss.resident;
+    membership->anonymous = rss.resident - rss.file_backed;
     return pss_carry(&membership->pss, measured, rss);
 }
 

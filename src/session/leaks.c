@@ -2,23 +2,18 @@
 
 #include "attribution/function_sets.h"
 #include "base/clock.h"
+#include "base/leak_trend.h"
 #include "base/xalloc.h"
-#include "session/leak_trend.h"
+#include "snapshot/process_table.h"
 #include "snapshot/row_values.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Less growth than this is not worth a warning. Resident bytes creep as pages are first touched. */
-enum { LEAST_GROWTH = 32 << 10, LEAST_RESIDENT_GROWTH = 2 << 20 };
-
-/* A smaller row is not followed yet. */
-enum { LEAST_SIZE = 8 << 10 };
-
-/* An estimate may be off by this many standard deviations, or where those are unknown by this part of itself. */
-#define DEVIATIONS 3.0
+/* An estimate whose error is not known may be off by this part of itself. */
 #define UNKNOWN_ERROR 0.5
 
 #define STILL_TIME (60 * SECOND)
@@ -153,7 +148,7 @@ static double uncertainty_of(const struct row *row)
 {
     if (!row->estimate)
         return 0;
-    return row->error == UNAVAILABLE ? UNKNOWN_ERROR * (double)row->bytes : DEVIATIONS * (double)row->error;
+    return row->error == UNAVAILABLE ? UNKNOWN_ERROR * (double)row->bytes : LEAK_DEVIATIONS * (double)row->error;
 }
 
 static bool is_unsampled(const char *name)
@@ -216,7 +211,7 @@ static inline struct leak_candidate *follow_row(struct leak_search *search, size
 {
     const struct row *row = &search->group->rows[i];
     struct leak_candidate *candidate =
-        is_judged(search, row) ? candidate_of_row(search, i, row->bytes >= LEAST_SIZE) : NULL;
+        is_judged(search, row) ? candidate_of_row(search, i, row->bytes >= LEAK_LEAST_SIZE) : NULL;
     if (candidate)
         follow(search, candidate, (double)row->bytes, uncertainty_of(row));
     return candidate;
@@ -226,7 +221,7 @@ static inline struct leak_candidate *follow_row(struct leak_search *search, size
 static bool has_grown(const struct leak_search *search, const struct leak_candidate *candidate, bool exact,
                       struct growth *growth)
 {
-    return leak_trend_growth(&candidate->trend, exact ? LEAST_GROWTH : LEAST_RESIDENT_GROWTH, growth) ||
+    return leak_trend_growth(&candidate->trend, exact ? LEAK_LEAST_GROWTH : LEAK_LEAST_RESIDENT_GROWTH, growth) ||
            (search->is_young && search->was_killed && exact && climb_growth(&candidate->climb, growth));
 }
 
@@ -259,7 +254,17 @@ static bool is_function(const char *name)
 
 static bool goes_before(const char *name, double rate, const struct leak *other)
 {
+    if (other->pid != 0)
+        return false;
     return is_function(name) == is_function(other->name) ? rate > other->bytes_per_second : is_function(name);
+}
+
+static bool is_a_members(const struct leaks *leaks, enum group_id group, const char *name)
+{
+    for (const struct leak *leak = leaks->found; leak < leaks->found + leaks->count; leak++)
+        if (leak->pid != 0 && leak->group == group && strcmp(leak->name, name) == 0)
+            return true;
+    return false;
 }
 
 static void report(const struct leak_search *search, size_t i)
@@ -270,7 +275,7 @@ static void report(const struct leak_search *search, size_t i)
     size_t at = leaks->count;
     while (at > 0 && goes_before(row->name, result->rate, &leaks->found[at - 1]))
         at--;
-    if (at == MAX_LEAKS)
+    if (at == MAX_LEAKS || is_a_members(leaks, search->id, row->name))
         return;
     leaks->count += leaks->count < MAX_LEAKS;
     memmove(&leaks->found[at + 1], &leaks->found[at], (leaks->count - 1 - at) * sizeof *leaks->found);
@@ -357,6 +362,38 @@ static void search_group(struct leaks *leaks, const struct snapshot *snapshot, e
     free(search.results);
 }
 
+/* A tree has watched each of its members by itself. */
+static void take_members_leaks(struct leaks *leaks, const struct snapshot *snapshot)
+{
+    const struct table *table = tables_find(&snapshot->tables, GROWTH_TABLE, "");
+    for (size_t i = 0; table && i < table->row_count && leaks->count < MAX_LEAKS; i++) {
+        const struct table_row *row = table->rows[i];
+        const char *tag = process_row_text(row, "tag"), *module = process_row_text(row, "module");
+        struct leak *leak = &leaks->found[leaks->count++];
+        *leak = (struct leak){.group = GROUP_DEFAULT,
+                              .kind = *module ? ROW_TAG : ROW_TOTAL,
+                              .bytes_per_second = (double)bounded(process_row_number(row, "rate")),
+                              .duration = larger(process_row_number(row, "duration"), 0),
+                              .pid = process_row_pid(row, "pid"),
+                              .others = bounded(process_row_number(row, "others"))};
+        snprintf(leak->title, sizeof leak->title, "%s", process_row_text(row, "title"));
+        if (*module)
+            code_row_join(leak->name, tag, module, row->label);
+        else
+            snprintf(leak->name, sizeof leak->name, "%s", tag);
+    }
+}
+
+struct text leak_place(const struct leak *leak)
+{
+    struct text place = {0};
+    if (leak->pid != 0)
+        text_append(&place, "process %d (%s)", leak->pid, leak->title);
+    if (leak->others > 0)
+        text_append(&place, " and %" PRId64 " more", leak->others);
+    return place;
+}
+
 static void add_snapshot(struct leaks *leaks, const struct snapshot *snapshot, bool judging)
 {
     if (snapshot->started != leaks->started)
@@ -368,6 +405,8 @@ static void add_snapshot(struct leaks *leaks, const struct snapshot *snapshot, b
     leaks->count = 0;
     if (leaks->index.count >= LEAKS_MAX_ROWS && leaks->newest - leaks->pruned >= STILL_TIME)
         prune(leaks);
+    if (judging)
+        take_members_leaks(leaks, snapshot);
     search_group(leaks, snapshot, GROUP_PLATFORM, judging);
     search_group(leaks, snapshot, GROUP_DEFAULT, judging);
 }

@@ -4,6 +4,8 @@
 #define SESSION_LEAKS_H
 
 #include "base/name_map.h"
+#include "base/text.h"
+#include "proc/process_title.h"
 #include "session/code_rows.h"
 #include "session/row_memo.h"
 
@@ -17,10 +19,19 @@ struct leak {
     bool estimate;
     double bytes_per_second;
     int64_t duration;
+
+    /* In a tree: the member in which it grows fastest, or 0; and in how many others it grows. */
+    int32_t pid;
+    char title[PROCESS_TITLE_SIZE];
+    int64_t others;
 };
 
+/* As "process 4121 (nginx: worker process) and 3 more"; "" for a leak that is no member's. */
+struct text leak_place(const struct leak *leak);
+
 struct leaks {
-    /* Functions first, then the fastest growth. A row is left out if its children explain most of its growth. */
+    /* A tree's members first, then functions, then the fastest growth. A row is left out if its children explain most
+     * of its growth. */
     struct leak found[MAX_LEAKS];
     size_t count;
 

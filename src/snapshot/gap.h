@@ -27,6 +27,8 @@ enum gap_id {
     GAP_DEMANDS,
     GAP_WORLDS,
     GAP_GRAPHICS,
+    GAP_UNTRACKED_MEMBER,
+    GAP_FORBIDDEN_MEMBER,
     GAP_UNKNOWN,
 
     /* These leave each snapshot's rows right, but the capture lacks some snapshots. */

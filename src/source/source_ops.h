@@ -113,6 +113,7 @@ void source_give_peak_the_end(struct snapshot *peak, const struct snapshot *last
 
 /* Between the files of source/. */
 void source_finish(struct source *source, bool is_past, struct snapshot *snapshot);
+void source_charged_frame(struct source *source, const struct site_usage *usage, struct frame *frame); /* if named */
 void source_forget_code(struct source *source);
 void source_forget_loading(struct source *source);
 void source_forget_past(struct source *source);

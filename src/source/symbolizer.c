@@ -151,6 +151,15 @@ size_t source_stack(struct source *source, uint32_t stack, struct frame *frames,
     return depth;
 }
 
+void source_charged_frame(struct source *source, const struct site_usage *usage, struct frame *frame)
+{
+    struct site_names *names = source->postpones_names ? NULL : names_of(source);
+    if (!names || names->site_count < names->code->site_count || usage->stack >= names->stack_capacity)
+        return;
+    const struct named_function *function = &names->functions[site_names_charged_function(names, usage)];
+    *frame = (struct frame){.function = function->row, .module = names->code->modules[function->module].name};
+}
+
 void source_add_wrapper(struct source *source, const char *glob)
 {
     attribution_of(source);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "csv/read/csv_source.h"
 #include "recording/read/recording_source.h"
+#include "source/tree/tree_source.h"
 #include "target/when.h"
 
 #include <errno.h>
@@ -96,7 +97,7 @@ static struct source *open_whole(const char *target, const struct source_options
         return open_files(target, options, error);
     const long long pid = strtoll(target, NULL, 10);
     if (pid > 0 && pid <= INT32_MAX)
-        return source_open_pid((int32_t)pid, error);
+        return (options->tree ? tree_source_open : source_open_pid)((int32_t)pid, error);
     error_set(error, "%s is not a PID; for a file of that name, write ./%s", target, target);
     return NULL;
 }

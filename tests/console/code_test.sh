@@ -9,35 +9,6 @@ audit_log_leads() {
     screen | grep -A 1 -E '^  ▾.slow_leak' | grep -Eq '^ +!?audit_log +~?[0-9].* ~?\+[0-9,]{3,}( |$)'
 }
 
-uptime_shown() {
-    screen | sed -nE '1s/.* up ([^ ]+) .*/\1/p'
-}
-
-uptime_is_not() {
-    local uptime
-    uptime=$(uptime_shown)
-    [[ $uptime && $uptime != "$1" ]]
-}
-
-# step: 2.5 s pass for the program and then for the console. Ctrl-L wakes the console, and changes nothing.
-step() {
-    local before
-    before=$(uptime_shown)
-    tell_probe step
-    echo >>clock
-    steps=$((${steps:-0} + 1))
-    press C-l
-    wait_until uptime_is_not "$before"
-}
-
-# step_until COMMAND...: all the steps of a test may take a minute of the console's time.
-step_until() {
-    until "$@"; do
-        [ "${steps:-0}" -lt 24 ] || fail "a minute passed without '$*'; the screen was:"$'\n'"$(screen)"
-        step
-    done
-}
-
 test_a_small_leak_beside_a_churning_cache_is_found_and_named() {
     build_preload stepped_clock
     start_probe llmtop run --headless --save leak.llm -- slow_leak lockstep

@@ -52,3 +52,33 @@ build_preload() {
     need cc
     cc -D_GNU_SOURCE -fno-builtin -shared -fPIC -o "$1.so" "$SOURCE_DIR/tests/console/$1.c" -ldl
 }
+
+# For a console under stepped_clock.so.
+uptime_shown() {
+    screen | sed -nE '1s/.* up ([^ ]+) .*/\1/p'
+}
+
+uptime_is_not() {
+    local uptime
+    uptime=$(uptime_shown)
+    [[ $uptime && $uptime != "$1" ]]
+}
+
+# step: 2.5 s pass for the program and then for the console. Ctrl-L wakes the console, and changes nothing.
+step() {
+    local before
+    before=$(uptime_shown)
+    tell_probe step
+    echo >>clock
+    steps=$((${steps:-0} + 1))
+    press C-l
+    wait_until uptime_is_not "$before"
+}
+
+# step_until COMMAND...: all the steps of a test may take a minute of the console's time.
+step_until() {
+    until "$@"; do
+        [ "${steps:-0}" -lt 24 ] || fail "a minute passed without '$*'; the screen was:"$'\n'"$(screen)"
+        step
+    done
+}

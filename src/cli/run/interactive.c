@@ -2,6 +2,7 @@
 #include "cli/run/family/leader.h"
 #include "cli/run/launch/run_signals.h"
 #include "cli/run/run.h"
+#include "source/tree/tree_source.h"
 #include "term/term.h"
 
 #include <errno.h>
@@ -14,10 +15,14 @@
 #define START_PATIENCE (10 * SECOND)
 #define STOP_PATIENCE (3 * SECOND)
 
+/* A briefer process is no reason to give up the exact peaks of one. */
+#define LEAST_COMPANY SECOND
+
 struct interactive {
     struct launch launch; /* first, so that tick can find the rest */
     struct run *run;
     int32_t offered; /* the PID of the last offer, or 0 */
+    bool offered_tree;
 };
 
 /* The program gets our input if that was redirected, and the terminal then takes its place here. Otherwise the program
@@ -59,11 +64,53 @@ static bool is_worth_watching(const struct family *family, int32_t pid)
     return false;
 }
 
+static bool is_ancestor(const struct family *family, const struct member *member, const struct member *of)
+{
+    for (const struct member *older = of; older-- > family->members;)
+        if (member_is_live(older) && older->image.pid == of->image.parent_pid && (of = older) == member)
+            return true;
+    return false;
+}
+
+/* Whether anything but its wrappers has run beside that process for a while. */
+static bool has_company(const struct family *family, const struct member *center)
+{
+    for (const struct member *member = family->members; member < family->members + family->count; member++)
+        if (member != center && member_is_live(member) && clock_now() - member->began >= LEAST_COMPANY &&
+            !is_ancestor(family, member, center))
+            return true;
+    return false;
+}
+
+static struct source *open_tree(struct interactive *interactive, int32_t program)
+{
+    struct source *source = tree_source_of_run(&interactive->run->descendants, program);
+    source_use_read_options(source, interactive->run->family.read_options);
+    interactive->offered_tree = true;
+    return source;
+}
+
+/* NULL for a run of one process. */
+static const struct member *center_of_tree(const struct run *run)
+{
+    const struct member *leader = leader_find(&run->family), *center = leader ? leader : family_first(&run->family);
+    return center && member_is_live(center) && center->image.pid_is_ours && run->descendants.root != 0 &&
+                   has_company(&run->family, center)
+               ? center
+               : NULL;
+}
+
 /* The choice is the user's once they have made one. */
 static struct source *better_source(struct launch *launch, int32_t watched)
 {
     struct interactive *interactive = (struct interactive *)launch;
     const struct family *family = &interactive->run->family;
+    if (interactive->offered_tree)
+        return NULL;
+    const bool is_ours = watched == 0 || watched == (interactive->offered ? interactive->offered : launch->pid);
+    const struct member *center = is_ours ? center_of_tree(interactive->run) : NULL;
+    if (center)
+        return open_tree(interactive, center->image.pid);
     const bool is_due = interactive->offered == 0
                             ? watched == 0 || watched == launch->pid
                             : watched == interactive->offered && !is_worth_watching(family, watched);

@@ -1,9 +1,9 @@
 /* `run --summary`: who made the peak, and what kept growing. */
+#include "base/leak_trend.h"
 #include "base/text_sanitize.h"
 #include "cli/message.h"
 #include "cli/run/owners.h"
 #include "cli/run/run.h"
-#include "session/leak_trend.h"
 #include "session/leaks.h"
 #include "session/overlay.h"
 #include "snapshot/format.h"
@@ -141,9 +141,9 @@ static void tell_leak(const struct leak *leak)
 {
     struct code_row row;
     code_row_split(leak->name, &row);
-    const struct text rate = text_format(" grew %s%s a minute for %s", leak->estimate ? "~" : "",
-                                         format_size_in_words(60 * leak->bytes_per_second).text,
-                                         format_duration_in_words(leak->duration).text);
+    const struct text rate = text_format(
+        "%s%s grew %s%s a minute for %s", leak->pid ? " in " : "", leak_place(leak).text, leak->estimate ? "~" : "",
+        format_size_in_words(60 * leak->bytes_per_second).text, format_duration_in_words(leak->duration).text);
     tell_named("", code_row_label(&row), rate.text);
 }
 

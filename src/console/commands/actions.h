@@ -65,9 +65,12 @@ action act_help, act_warnings, act_marks, act_log, act_processes, act_prompt, ac
 argument_lister complete_commands;
 
 /* process.c: the process and its files */
-action act_attach, act_process, act_tagset, act_csv_start, act_csv_stop, act_csv_toggle, act_write_interval,
-    act_header_size;
-argument_lister complete_targets, complete_processes, complete_folders, complete_tagsets;
+action act_attach, act_tagset, act_csv_start, act_csv_stop, act_csv_toggle, act_write_interval, act_header_size;
+argument_lister complete_targets, complete_folders, complete_tagsets;
+
+/* members.c: the processes of a tree or a recording */
+action act_process;
+argument_lister complete_processes;
 
 /* A whole number from `low` to `high`, and nothing else. */
 bool parse_number(const char *text, int low, int high, int *number);

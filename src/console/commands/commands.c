@@ -19,7 +19,7 @@ const struct command commands[] = {
               {'2', "llmfull", NULL}, {'3', "llmplatform", NULL}, {'4', "llmoverhead", NULL},
               {'5', "unit", "Show frame times or hitches alone"}, {'6', "hitches", NULL},
               {'7', "assets", "Show demands, the heap by asset or worlds alone"}, {'8', "llmassets", NULL},
-              {'9', "world", NULL}},
+              {'9', "world", NULL}, {'0', "llmprocesses", "Show a tree's processes alone"}},
      .help = "Show one group alone"},
     {.name = "stat none", .run = act_stat_none, .needs = NEEDS_GROUPS,
      .help = "Hide every group"},
@@ -230,7 +230,15 @@ const struct command commands[] = {
     {.name = "attach", .arguments = "TARGET", .run = act_attach, .complete = complete_targets,
      .help = "Watch another PID, or open a file"},
     {.name = "process", .arguments = "[GLOB|--tree]", .run = act_process, .complete = complete_processes,
-     .help = "Choose among a recording's processes"},
+     .help = "Show one process of many, or all as one",
+     .details = "GLOB is a PID, or matches a title in a live tree and a program in a run's recording. Esc returns to "
+                "the tree."},
+    {.name = "stat llmprocesses",
+     .view = {.stem = "processes", .opens = "process",
+              .absent = "this is one process; 'process --tree' takes in its descendants"},
+     .help = "A tree's processes; Enter opens one",
+     .details = "PSS divides each shared page among its users, and PRIVATE is what no other process maps. HEAP includes "
+                "inherited blocks. TREND is the heap's change in the last minute or less."},
 
     {.topic = "Commands for screens",
      .name = "processes", .run = act_processes, .needs = NEEDS_TERMINAL,

@@ -17,7 +17,7 @@ struct binding {
     const char *help; /* NULL: the key joins the help line of the key before, or the command's if it is first */
 };
 
-enum { MAX_BINDINGS = 9 };
+enum { MAX_BINDINGS = 10 };
 
 struct command {
     const char *topic;     /* begins a section of the help */

@@ -4,7 +4,6 @@
 #include "console/commands/actions.h"
 #include "console/panels.h"
 #include "console/state.h"
-#include "recording/read/recording_source.h"
 #include "snapshot/format.h"
 #include "target/target.h"
 
@@ -69,38 +68,6 @@ bool act_attach(struct console *console, const char *argument, struct error *err
 {
     char path[PATH_MAX];
     struct source *source = target_open(expand_path(argument, path), error);
-    return source && console_attach(console, source, error);
-}
-
-static const struct member_choice *choice_of(const struct console *console)
-{
-    return console->session.source ? recording_choice(console->session.source) : NULL;
-}
-
-void complete_processes(struct console *console, struct completer *completer)
-{
-    const struct member_choice *choice = choice_of(console);
-    for (size_t i = 0; choice && i < choice->roster->count; i++) {
-        complete_add(completer, "%s", choice->roster->entries[i].member.program);
-        complete_add(completer, "%d", choice->roster->entries[i].member.pid);
-    }
-    if (choice)
-        complete_add(completer, "--tree");
-}
-
-bool act_process(struct console *console, const char *argument, struct error *error)
-{
-    const struct member_choice *choice = choice_of(console);
-    if (!choice)
-        return error_set(error,
-                         "only a recording by 'llmtop run --save' has processes to choose; 'p' lists the live ones");
-    if (!*argument) {
-        console_say(console, "the recording holds %s", roster_describe(choice->roster).text);
-        return true;
-    }
-    console_finish_seek(console);
-    struct source *source =
-        recording_open_member(console->session.source, strcmp(argument, "--tree") == 0 ? NULL : argument, error);
     return source && console_attach(console, source, error);
 }
 

@@ -1,7 +1,7 @@
 /* The commands that open and close screens, and the console itself. */
 #include "console/commands/actions.h"
 #include "console/commands/commands.h"
-#include "console/state.h"
+#include "console/tree_member_view.h"
 
 /* A screen's own key also closes it. */
 static bool toggle_screen(struct console *console, enum console_screen screen)
@@ -81,7 +81,7 @@ bool act_prompt(struct console *console, const char *argument, struct error *err
 static bool can_go_back(const struct console *console)
 {
     return console->screen != (console->session.source ? SCREEN_GROUPS : SCREEN_PICKER) ||
-           view_stack_leads_back(&console->views);
+           view_stack_leads_back(&console->views) || console->tree.source;
 }
 
 bool act_back(struct console *console, const char *argument, struct error *error)
@@ -98,8 +98,10 @@ bool act_back(struct console *console, const char *argument, struct error *error
         view_stack_close_answer(views);
     else if (views->back_stack)
         view_stack_return(views);
-    else if (console->session.in_past)
+    else if (console->session.in_past && !(console->tree.source && session_has_ended(&console->session)))
         session_pause(&console->session, false);
+    else
+        console_leave_member(console);
     console_rebuild(console);
     return true;
 }

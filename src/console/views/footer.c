@@ -105,7 +105,8 @@ static void draw_hints(const struct console *console, struct pen pen)
         if (hint_width(hint) + COLUMN_GAP + hint_width(last) > pen_room(&pen))
             hint = last;
         pen_text(&pen, STYLE_KEY, hint->key);
-        const bool goes_back = strcmp(hint->key, "q") == 0 && view_stack_leads_back(&console->views);
+        const bool goes_back =
+            strcmp(hint->key, "q") == 0 && (view_stack_leads_back(&console->views) || console->tree.source);
         pen_text(&pen, STYLE_PLAIN, goes_back ? " Back" : hint->label);
         pen.x += COLUMN_GAP;
     }

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "console/screen/text_width.h"
 #include "console/views/views.h"
+#include "snapshot/process_table.h"
 #include "source/range_source.h"
 #include "source/source_demands.h"
 
@@ -119,6 +120,8 @@ void view_title(const struct console *console, struct pen pen)
         pen_whole(&pen, STYLE_WARNING, "  EVENT LOG");
     } else {
         pen_whole(&pen, STYLE_PLAIN, " %d", snapshot->pid);
+        if (snapshot_is_tree(snapshot))
+            pen_whole(&pen, STYLE_KEY, " tree of %zu", snapshot_processes(snapshot)->row_count);
         draw_state(console, &pen);
         pen_whole(&pen, STYLE_PLAIN, "  %s %s", snapshot->state == PROCESS_LIVE ? "up" : "ran",
                   format_duration(value_subtract(snapshot->time, snapshot->started)).text);
@@ -259,7 +262,8 @@ void view_bar(const struct console *console, struct pen pen)
         pen_text(&pen, STYLE_FAINT, "[");
         draw_parts(console, &pen, width);
         pen_text(&pen, STYLE_FAINT, "]");
-        draw_total(&pen, "  peak RSS ", peak_rss(session_run_snapshot(&console->session)), console->views.unit);
+        draw_total(&pen, snapshot_is_tree(snapshot) ? "  peak PSS " : "  peak RSS ",
+                   peak_rss(session_run_snapshot(&console->session)), console->views.unit);
         draw_total(&pen, "  available ", snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_OS_AVAILABLE),
                    console->views.unit);
     }

@@ -20,9 +20,10 @@ static json_t *describe_leak(const struct leak *leak)
 {
     struct code_row code_row;
     code_row_split(leak->name, &code_row);
-    return json_pack("{so so so sf sf sb}", "group", html_group(leak->group), "tag", json_text(code_row.tag), "code",
-                     json_text(*code_row.function ? code_row.function : code_row.module), "rate",
-                     leak->bytes_per_second, "duration", (double)leak->duration / SECOND, "estimate", leak->estimate);
+    return json_pack("{so so so so* sf sf sb}", "group", html_group(leak->group), "tag", json_text(code_row.tag),
+                     "code", json_text(*code_row.function ? code_row.function : code_row.module), "place",
+                     leak->pid ? json_text(leak_place(leak).text) : NULL, "rate", leak->bytes_per_second, "duration",
+                     (double)leak->duration / SECOND, "estimate", leak->estimate);
 }
 
 static json_t *describe(void *state, const struct html_capture *capture)

@@ -1,5 +1,6 @@
 #include "source/live/liveness.h"
 
+#include "base/clock.h"
 #include "proc/procfs.h"
 #include "proc/smaps.h"
 #include "source/live/segment_file.h"
@@ -206,4 +207,9 @@ struct liveness liveness_check(int fd, const struct wire_identity *identity, int
     liveness.replaced = state == WIRE_EXECUTING || liveness.process_runs;
     liveness.state = state == WIRE_RUNNING && !liveness.replaced ? PROCESS_DEAD : PROCESS_EXITED;
     return liveness;
+}
+
+int64_t liveness_wall_time(uint64_t ticks)
+{
+    return clock_wall() - clock_read(CLOCK_BOOTTIME) + (int64_t)ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }

@@ -38,4 +38,7 @@ bool liveness_find_thread(int32_t pid, char proc[LIVENESS_PROC_SIZE], uint64_t *
 /* For a process that has no segment, and so no lock. `proc` is "" unless a thread was caught running. */
 bool liveness_still_there(int32_t pid, uint64_t start_ticks, char proc[LIVENESS_PROC_SIZE]);
 
+/* A process's start, from its ticks. */
+int64_t liveness_wall_time(uint64_t ticks);
+
 #endif

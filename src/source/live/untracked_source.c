@@ -16,7 +16,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct untracked_source {
     struct source source;
@@ -38,9 +37,12 @@ static struct untracked_source *untracked_of(struct source *source)
 
 static void look_for_segment(struct untracked_source *self)
 {
-    const struct found_segment none = {
-        .pid = self->process.pid,
-        .identity = {.pid = procfs_own_pid(self->process.pid), .start_ticks = self->process.start_ticks}};
+    /* A member of a tree may have left a segment behind at an exec. */
+    const struct membership *membership = self->source.membership;
+    const struct found_segment none = {.pid = self->process.pid,
+                                       .identity = {.pid = procfs_own_pid(self->process.pid),
+                                                    .start_ticks = self->process.start_ticks,
+                                                    .began = membership ? membership->image : 0}};
     struct found_segment image;
     struct error ignored;
     if (finder_find_successor(&none, &image))
@@ -87,17 +89,12 @@ static void close_source(struct source *source)
     free(self);
 }
 
-static int64_t wall_time_of(uint64_t ticks)
-{
-    return clock_wall() - clock_read(CLOCK_BOOTTIME) + (int64_t)ticks * (SECOND / sysconf(_SC_CLK_TCK));
-}
-
 struct source *untracked_source_open(const struct untracked_process *process)
 {
     struct untracked_source *self = xalloc(1, sizeof *self);
     self->source.ops = &untracked_ops;
     self->process = *process;
-    self->started = wall_time_of(process->start_ticks);
+    self->started = liveness_wall_time(process->start_ticks);
     rss_poller_init(&self->poller);
     return &self->source;
 }

@@ -3,7 +3,8 @@
 function describeLeak(leak, capture) {
     const tag = capture.link(leak.group, leak.tag);
     return el('li', {}, leak.code ? [el('code', {}, capture.link('Functions', leak.code)), ' under ', tag] : tag,
-              leak.group === 'Default' ? '' : ` (${leak.group})`, ' has grown ',
+              leak.group === 'Default' ? '' : ` (${leak.group})`, leak.place ? ` in ${leak.place}` : '',
+              ' has grown ',
               el('strong', {}, formatSize(60 * leak.rate, leak)), ` a minute for ${formatDuration(leak.duration)}.`);
 }
 

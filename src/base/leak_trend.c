@@ -1,4 +1,4 @@
-#include "session/leak_trend.h"
+#include "base/leak_trend.h"
 
 #include <assert.h>
 

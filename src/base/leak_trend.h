@@ -4,8 +4,8 @@
  * Time is cut into windows at several scales. A row is rising if, at some scale, the minimum of each of the last
  * LEAK_TREND_RISES windows is above the one before by a fair share of the mean rise, and the whole rise exceeds the
  * swing within any window. A step and a filled cache fail the first test; churn and a sawtooth fail the second. */
-#ifndef SESSION_LEAK_TREND_H
-#define SESSION_LEAK_TREND_H
+#ifndef BASE_LEAK_TREND_H
+#define BASE_LEAK_TREND_H
 
 #include "base/clock.h"
 
@@ -19,6 +19,15 @@ enum { LEAK_TREND_SCALES = 6, LEAK_TREND_RISES = 12, LEAK_TREND_RING = 16 };
 /* The finest scale's window, and the least time in which growth can show. */
 #define LEAK_TREND_WINDOW (2500 * MILLISECOND)
 #define LEAK_TREND_SHORTEST ((LEAK_TREND_RISES + 1) * LEAK_TREND_WINDOW)
+
+/* Less growth than this is not worth a warning. Resident bytes creep as pages are first touched. */
+enum { LEAK_LEAST_GROWTH = 32 << 10, LEAK_LEAST_RESIDENT_GROWTH = 2 << 20 };
+
+/* A smaller row is not followed yet. */
+enum { LEAK_LEAST_SIZE = 8 << 10 };
+
+/* An estimate may be off by this many standard deviations. */
+#define LEAK_DEVIATIONS 3.0
 
 struct leak_trend_scale {
     int64_t window;     /* the number of the open window */

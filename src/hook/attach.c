@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-HOOK void llm_attach_entry(struct wire_attach *request);
+HOOK void llm_attach_(struct wire_attach *request);
 
 enum { MOST_HOOKS = 128 };
 
@@ -106,7 +106,7 @@ static enum wire_attach_result reach_allocator(void)
     return result;
 }
 
-void llm_attach_entry(struct wire_attach *request)
+void llm_attach_(struct wire_attach *request)
 {
     if (request->version != WIRE_VERSION)
         return;

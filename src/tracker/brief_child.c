@@ -56,6 +56,7 @@ static void give_place(struct wire_header *header)
         header->brief_places++;
 }
 
+/* A write of the same value would copy a page that the children share. */
 void brief_child_prepare(void)
 {
     struct rusage usage;

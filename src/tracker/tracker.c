@@ -1,7 +1,5 @@
 #include "tracker/tracker.h"
 
-#include "base/bounds.h"
-#include "base/clock.h"
 #include "tracker/assets/demands.h"
 #include "tracker/brief_child.h"
 #include "tracker/frames/cycles.h"
@@ -16,6 +14,7 @@
 #include "tracker/heap/listed_blocks.h"
 #include "tracker/heap/manual_allocs.h"
 #include "tracker/heap/shadow_trim.h"
+#include "tracker/life.h"
 #include "tracker/modules/link_map.h"
 #include "tracker/names.h"
 #include "tracker/os/android.h"
@@ -32,9 +31,7 @@
 #include "tracker/worlds/worlds.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -48,22 +45,17 @@ extern void __msan_init(void) __attribute__((weak, visibility("default")));
 /* The name sorts last, so that wiping it splits .bss into two mappings and not three. */
 __attribute__((section(".bss.wiped"))) struct state_page tracker_state_page;
 
-static struct {
-    struct wire_identity identity;
-    bool options_read, tried, gave_up, is_child;
-    atomic_bool started, refused;
-} tracker;
-
-SPARSE static struct tracker_setup last_setup;
+struct life life;
+SPARSE struct tracker_setup life_setup;
 
 const struct tracker_setup *tracker_setup(void)
 {
-    return &last_setup;
+    return &life_setup;
 }
 
 bool tracker_has_started(void)
 {
-    return tracker.started;
+    return life.started;
 }
 
 static void set_stacks_tag(const char *tag)
@@ -77,14 +69,14 @@ static void set_stacks_tag(const char *tag)
 /* Makes a segment that shows every table as it stands. Returns 0 or an errno value. */
 static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshold)
 {
-    struct environment *environment = &last_setup.environment;
-    tracker.identity.run = environment->run;
-    identity_describe(&tracker.identity);
+    struct environment *environment = &life_setup.environment;
+    life.identity.run = environment->run;
+    identity_describe(&life.identity);
     if (*stacks_tag)
         segment_expect_stacks();
     int problem = folder_prepare(environment);
     if (!problem)
-        problem = segment_create(environment->folder, &tracker.identity);
+        problem = segment_create(environment->folder, &life.identity);
     if (problem)
         return problem;
     if (!accounts_publish() || !names_publish() || !sites_publish() || !stacks_publish() || !cycles_publish() ||
@@ -104,14 +96,13 @@ static int publish(uint32_t sets, const char *stacks_tag, int64_t hitch_threshol
     return 0;
 }
 
-/* `attach` is NULL unless that is how it starts. */
-static int start(const struct wire_attach *attach)
+int life_start(const struct wire_attach *attach)
 {
     os_prepare_fence();
     allocator_start();
     heap_blocks.shadow.spaced = allocator_spaces_blocks();
 
-    const struct options *options = &last_setup.options;
+    const struct options *options = &life_setup.options;
     if (options->given & OPTION_STAT_GROUPS)
         stats_choose_groups(options->stat_groups);
     int problem = publish(options->sets, options->stacks_tag, options->hitch_threshold);
@@ -121,13 +112,12 @@ static int start(const struct wire_attach *attach)
         problem = segment_show();
     if (!problem) {
         os_wipe_on_fork(&tracker_state_page, sizeof tracker_state_page);
-        tracker.started = true;
+        life.started = true;
     }
     return problem;
 }
 
-/* No other thread is inside the tracker. */
-static void leave_segment(void)
+void life_leave_segment(void)
 {
     losses_after_fork();
     ranges_after_fork();
@@ -157,7 +147,7 @@ static void leave_segment(void)
 static void forget_other_threads(void)
 {
     threads_after_fork();
-    leave_segment();
+    life_leave_segment();
 }
 
 /* A child that cannot have a segment has no place to say so but its parent's. */
@@ -168,9 +158,9 @@ static bool init_child(void)
         backlog_count();
     forget_other_threads();
     tracker_state_page.forked = 0;
-    tracker.is_child = true;
+    life.is_child = true;
     segment.is_parents = false;
-    if (tracker.gave_up) /* an ancestor did, and has kept no records since */
+    if (life.gave_up) /* an ancestor did, and has kept no records since */
         return false;
     const uint32_t sets = segment_sets();
     ranges_remove(parents.header, parents.size, ranges_ticket());
@@ -178,15 +168,15 @@ static bool init_child(void)
 
     const struct wire_control *control = &parents.header->control;
     bool has_segment =
-        !tracker.refused && seccomp_allows_files() && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
+        !life.refused && seccomp_allows_files() && publish(sets, control->stacks_tag, control->hitch_threshold) == 0;
     if (has_segment) {
         inherited_publish();
         segment.header->forked_from = parents.header->identity.began;
-        brief_child_note_segment(parents.header, last_setup.environment.folder);
+        brief_child_note_segment(parents.header, life_setup.environment.folder);
         has_segment = segment_show() == 0;
     }
-    tracker.gave_up = !has_segment;
-    if (!has_segment && !tracker.refused)
+    life.gave_up = !has_segment;
+    if (!has_segment && !life.refused)
         parents.header->losses[WIRE_LOSS_CHILDREN]++;
     segment_drop_inherited(&parents);
     return has_segment;
@@ -194,14 +184,14 @@ static bool init_child(void)
 
 static bool is_wanted(const char *text, bool by_caller)
 {
-    struct tracker_setup *setup = &last_setup;
-    if (!tracker.options_read || by_caller)
+    struct tracker_setup *setup = &life_setup;
+    if (!life.options_read || by_caller)
         options_read_environment(&setup->environment);
-    if (!tracker.options_read) {
+    if (!life.options_read) {
         allocator_identify();
         options_read_process(&setup->options, &setup->environment);
     }
-    tracker.options_read = true;
+    life.options_read = true;
     options_read_text(&setup->options, text);
     if (setup->options.given & OPTION_ON)
         return setup->options.on;
@@ -211,7 +201,7 @@ static bool is_wanted(const char *text, bool by_caller)
 /* A tracker that runs takes only the switches that nothing has set before. */
 static void add_options(const char *text)
 {
-    struct options *options = &last_setup.options;
+    struct options *options = &life_setup.options;
     const uint32_t sets_before = options->sets;
     const uint32_t given_before = options->given;
     options_read_text(options, text);
@@ -243,14 +233,14 @@ static enum tracker_state decide(enum tracker_state state, bool wanted, const ch
         state = init_child() ? TRACKER_ON : TRACKER_OFF;
     if (state == TRACKER_ON)
         add_options(text);
-    if (tracker.tried || tracker.refused || !seccomp_allows_files() || !is_wanted(text, wanted))
+    if (life.tried || life.refused || !seccomp_allows_files() || !is_wanted(text, wanted))
         return state;
 
-    tracker.tried = true;
+    life.tried = true;
     if (state == TRACKER_OFF)
         losses_add_blind_spot(WIRE_BLIND_LATE_START);
-    last_setup.problem = start(NULL);
-    return last_setup.problem ? TRACKER_OFF : TRACKER_ON;
+    life_setup.problem = life_start(NULL);
+    return life_setup.problem ? TRACKER_OFF : TRACKER_ON;
 }
 
 static bool resolve_state(bool wanted, const char *text, enum tracker_state if_unwanted)
@@ -280,7 +270,7 @@ bool tracker_stays_brief(void)
 {
     if (tracker_read_state() == TRACKER_BRIEF)
         return brief_child_may_go_on() || borrows_memory();
-    if (tracker.gave_up || tracker.refused || borrows_memory())
+    if (life.gave_up || life.refused || borrows_memory())
         return false;
     tracker_become_busy();
     const bool is_brief = brief_child_begin();
@@ -315,67 +305,13 @@ bool tracker_start(bool wanted, const char *text)
     return self.busy ? tracker_read_state() == TRACKER_ON : resolve_state(wanted, text, TRACKER_UNSET);
 }
 
-static void forget_blocks(void)
-{
-    block_table_clear(&heap_blocks);
-    manual_allocs_clear();
-    listed_blocks_clear();
-    inherited_forget();
-    ranges_keep_only_tracker();
-}
-
-/* The state stays TRACKER_OFF until the end, so that the other threads pass through and none has to wait. */
-enum wire_attach_result tracker_attach(struct wire_attach *request)
-{
-    if (tracker_is_on())
-        return WIRE_ATTACH_DONE;
-    if (!threads_await_calls())
-        return WIRE_ATTACH_BUSY;
-    tracker_become_busy();
-    os_notice_locked_future();
-    if (tracker_has_started()) {
-        leave_segment();
-        forget_blocks();
-    }
-    losses_clear();
-    struct environment *environment = &last_setup.environment;
-    options_read_environment(environment);
-    if (*request->folder) {
-        environment->folder_named = true;
-        environment->folder_problem = wire_folder_path(environment->own_folder, request->folder, NULL);
-    }
-    request->problem = tracker.refused ? ECANCELED : start(request);
-    memcpy(request->folder, environment->folder, sizeof request->folder);
-    tracker.tried = true;
-    tracker.gave_up = request->problem != 0;
-    tracker_state_page.state = request->problem ? TRACKER_OFF : TRACKER_ON;
-    tracker_leave();
-    return request->problem ? WIRE_ATTACH_NO_SEGMENT : WIRE_ATTACH_DONE;
-}
-
-bool tracker_detach(void)
-{
-    if (!tracker_is_on())
-        return false;
-    tracker_become_busy();
-    ring_samples_read_rss();
-    tracker.gave_up = true;
-    tracker_state_page.state = TRACKER_OFF;
-    const bool is_quiet = threads_await_calls();
-    segment_close();
-    if (is_quiet)
-        forget_blocks();
-    tracker_leave();
-    return true;
-}
-
 void tracker_stop(void)
 {
     if (tracker_has_started() && tracker_is_on()) {
         losses_count(WIRE_LOSS_BLOCKS);
         tracker_retire(WIRE_EXITING);
     }
-    tracker.refused = true;
+    life.refused = true;
     tracker_state_page.state = TRACKER_OFF;
 }
 
@@ -401,7 +337,7 @@ void tracker_before_fork(void)
 static void leave_parents_segment(void)
 {
     SPARSE static struct wire_header header;
-    if (tracker.gave_up)
+    if (life.gave_up)
         return;
     memcpy(&header, segment.header, sizeof header);
     os_blank(segment.header, segment.size);
@@ -428,68 +364,7 @@ void tracker_after_fork(void)
     }
 }
 
-/* getrusage is far quicker, but its figure includes the program before an exec. */
-static int64_t read_peak_rss(void)
-{
-    struct rusage usage;
-    if ((tracker.is_child || tracker_is_fresh_child()) && os_call(SYS_getrusage, RUSAGE_SELF, (long)&usage) == 0)
-        return (int64_t)usage.ru_maxrss << 10;
-    SPARSE static char status[4096]; /* a signal handler may have little stack */
-    os_read_text("/proc/thread-self/status", status, sizeof status);
-    const char *line = strstr(status, "\nVmHWM:");
-    return line ? strtoll(line + strlen("\nVmHWM:"), NULL, 10) << 10 : 0;
-}
-
-static void leave_peak_with_parent(void)
-{
-    _Atomic int64_t *highest = &segment.header->child_peak_rss;
-    const int64_t peak = read_peak_rss();
-    for (int64_t known = *highest; known < peak && !atomic_compare_exchange_weak(highest, &known, peak);) {
-    }
-}
-
-void tracker_count_untracked_programs(int change)
-{
-    if (change != 0 && tracker.identity.run != 0 && tracker_has_started() && !tracker.gave_up && segment.header)
-        segment.header->untracked_programs += change;
-}
-
-static void await_scan(void)
-{
-    _Atomic uint32_t *scan = &segment.header->exit_scan;
-    *scan = WIRE_EXIT_SCAN_AWAITED;
-    for (int64_t nap = MILLISECOND / 4; *scan == WIRE_EXIT_SCAN_AWAITED && folder_run_collects(tracker.identity.run);
-         nap = smaller(2 * nap, 16 * MILLISECOND))
-        os_wait(scan, WIRE_EXIT_SCAN_AWAITED, nap);
-}
-
-void tracker_retire(enum wire_state state)
-{
-    const bool is_scanned = state == WIRE_EXITING && last_setup.environment.scans_at_exit;
-    if (tracker_read_state() == TRACKER_BRIEF && (is_scanned || brief_child_has_grown(read_peak_rss())))
-        tracker_wake_child();
-    if (state == WIRE_EXITING && tracker.identity.run != 0 && tracker_is_fresh_child() && !tracker.gave_up)
-        leave_peak_with_parent();
-    if (!tracker.gave_up)
-        brief_child_note_end();
-    if (!segment_is_mine())
-        return;
-    segment.header->final_peak_rss = read_peak_rss();
-    ring_samples_read_rss();
-    if (is_scanned)
-        await_scan();
-    segment_retire(state);
-}
-
-void tracker_resume(void)
-{
-    const int saved = errno;
-    if (segment_is_mine() && segment_resume() && threads_active() > 1)
-        losses_add_blind_spot(WIRE_BLIND_RECOPIED);
-    errno = saved;
-}
-
 void tracker_refuse_start(void)
 {
-    tracker.refused = true;
+    life.refused = true;
 }

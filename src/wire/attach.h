@@ -5,7 +5,7 @@
 #include "wire/folder.h"
 
 #define WIRE_LIBRARY "libllm.so.0"
-#define WIRE_ATTACH_FUNCTION "llm_attach_entry"
+#define WIRE_ATTACH_FUNCTION "llm_attach_"
 #define WIRE_EARLIER_TAG "(earlier)"
 
 enum wire_attach_result {

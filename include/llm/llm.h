@@ -100,6 +100,12 @@ void llm_report_alloc(llm_kind kind, const void *address, uint64_t size, llm_tag
 void llm_report_free(llm_kind kind, const void *address) LLM_UNREAD_(2);
 void llm_report_move(llm_kind kind, const void *from, const void *to) LLM_UNREAD_(2) LLM_UNREAD_(3);
 
+/* External memory whose size is an estimate, as a GPU's is, and which is marked as one in every output. `handle` is any
+ * unique pointer but NULL. The first call charges it to the calling code. Later ones change its size and its tag, and
+ * keep that code. Scopes and pauses have no effect on it, and while its size is 0 it is no block. */
+void llm_estimate_set(const void *handle, uint64_t size, llm_tag tag) LLM_UNREAD_(1);
+void llm_estimate_remove(const void *handle) LLM_UNREAD_(1);
+
 /* Reports whole pages that were mapped past the hooks, or with libllm-nohooks. They go to the active platform tag, in
  * place of any earlier owner. Report the unmapping of any part of them before it is done. */
 void llm_report_map(const void *start, size_t size) LLM_UNREAD_(1);
@@ -110,6 +116,9 @@ void llm_mark(const char *name);
 
 /* Ends a frame. */
 void llm_frame(void);
+
+/* For a library that presents images: ends a frame, unless the program has ever called llm_frame. */
+void llm_present(void);
 
 #if defined(LLM_AUTO_ENABLE) && (0 - LLM_AUTO_ENABLE - 1) != -1 /* defined as anything but 0 */
 /* The tracker looks for this symbol at the first allocation. The constructor serves where a linker has hidden it. */
@@ -187,10 +196,14 @@ LLM_NOTHING_ void llm_report_alloc(LLM_UNUSED_ llm_kind kind, LLM_UNUSED_ const 
 LLM_NOTHING_ void llm_report_free(LLM_UNUSED_ llm_kind kind, LLM_UNUSED_ const void *address) {}
 LLM_NOTHING_ void llm_report_move(LLM_UNUSED_ llm_kind kind, LLM_UNUSED_ const void *from,
                                   LLM_UNUSED_ const void *to) {}
+LLM_NOTHING_ void llm_estimate_set(LLM_UNUSED_ const void *handle, LLM_UNUSED_ uint64_t size,
+                                   LLM_UNUSED_ llm_tag tag) {}
+LLM_NOTHING_ void llm_estimate_remove(LLM_UNUSED_ const void *handle) {}
 LLM_NOTHING_ void llm_report_map(LLM_UNUSED_ const void *start, LLM_UNUSED_ size_t size) {}
 LLM_NOTHING_ void llm_report_unmap(LLM_UNUSED_ const void *start, LLM_UNUSED_ size_t size) {}
 LLM_NOTHING_ void llm_mark(LLM_UNUSED_ const char *name) {}
 LLM_NOTHING_ void llm_frame(void) {}
+LLM_NOTHING_ void llm_present(void) {}
 /* clang-format on */
 
 #endif

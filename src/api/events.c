@@ -43,6 +43,22 @@ void llm_report_move(llm_kind kind, const void *from, const void *to)
     }
 }
 
+void llm_estimate_set(const void *handle, uint64_t size, llm_tag tag)
+{
+    if (handle && tracker_enter_if(size <= MAX_REPORTED_SIZE)) {
+        manual_allocs_estimate((uintptr_t)handle, size, names_check_tag(tag), CALLER_FRAME());
+        tracker_leave();
+    }
+}
+
+void llm_estimate_remove(const void *handle)
+{
+    if (handle && tracker_enter()) {
+        manual_allocs_remove_estimate((uintptr_t)handle);
+        tracker_leave();
+    }
+}
+
 static bool takes_pages(uintptr_t start, size_t size)
 {
     if (!start || size == 0 || !tracker_is_on())
@@ -74,11 +90,25 @@ void llm_mark(const char *name)
     }
 }
 
-void llm_frame(void)
+static void end_frame(void)
 {
     if (tracker_enter()) {
         frames_end();
         ring_samples_end_frame();
         tracker_leave();
     }
+}
+
+static atomic_bool program_ends_frames;
+
+void llm_frame(void)
+{
+    atomic_store_explicit(&program_ends_frames, true, memory_order_relaxed);
+    end_frame();
+}
+
+void llm_present(void)
+{
+    if (!atomic_load_explicit(&program_ends_frames, memory_order_relaxed))
+        end_frame();
 }

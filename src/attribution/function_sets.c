@@ -13,7 +13,7 @@ static const char *const suffixes[ROWS_PER_FUNCTION] = {
     [ROW_OF_HEAP] = "", [ROW_OF_UNSAMPLED] = UNSAMPLED_SUFFIX, [ROW_OF_MAPPINGS] = ""};
 
 struct function_row {
-    const char *name; /* in the snapshot; NULL if the row is not needed */
+    const char *name;                     /* in the snapshot; NULL if the row is not needed */
     const struct stack_estimate *largest; /* of a nameless function's parts with a stack, or NULL */
     const char *caller;
     struct estimate_sum sum;
@@ -40,7 +40,7 @@ static void add_function_usage(struct snapshot *snapshot, const struct stack_est
                                          .stackless = part->total->stackless,
                                          .module = module,
                                          .function = row->name,
-.caller = row->caller,
+                                         .caller = row->caller,
                                          .stack = part->stack,
                                          .site = part->total->usage->site,
                                          .bytes = part->amount.bytes,
@@ -68,7 +68,7 @@ static void add_empty_usage(struct snapshot *snapshot, const struct stack_estima
                                                                    .estimate = part->estimate,
                                                                    .module = module,
                                                                    .function = row->name,
-.caller = row->caller,
+                                                                   .caller = row->caller,
                                                                    .allocated = part->amount.allocated,
                                                                    .allocations = part->amount.allocations,
                                                                    .resident = part->amount.resident});
@@ -119,7 +119,7 @@ static void sum_by_function(struct function_row *rows, const struct stack_estima
             row->name = keep_name(snapshot, names->functions[part->function].row, suffixes[kind]);
             row->caller = keep_caller(snapshot, names, row);
         }
-        if (kind != ROW_OF_MAPPINGS || !parts_is_mapped_file(snapshot, part->row))
+        if (kind != ROW_OF_MAPPINGS || !parts_is_outside_mappings(snapshot, part->row))
             estimate_sum_add(&row->sum, part, part->estimate);
 
         const uint32_t module = names->code->sites[part->total->usage->site].module;

@@ -10,8 +10,8 @@
 enum { LONGEST_GAP = 2, FARTHEST_REACH = 12 };
 
 static const char *const runtime_modules[] = {
-    "libc.so*", "libc-[0-9]*",  "ld-*.so*",     "libpthread*",  "libdl[.-]*", "libgcc_s*", "libstdc++*",
-    "libc++*",  "libjemalloc*", "libtcmalloc*", "libmimalloc*", "libllm.so*", "linker64",  NULL};
+    "libc.so*", "libc-[0-9]*",  "ld-*.so*",     "libpthread*",  "libdl[.-]*",  "libgcc_s*", "libstdc++*",
+    "libc++*",  "libjemalloc*", "libtcmalloc*", "libmimalloc*", "libllm[.-]*", "linker64",  NULL};
 
 /* The mangled forms serve a build that cannot demangle. */
 static const char *const standard_functions[] = {
@@ -26,16 +26,15 @@ static const char *const allocators[] = {
     "*memdup*", "*mmap", "*mmap64", "*allocator::*", "operator new*", "*::operator new*", "_Zn[wa]*",
     "llvm::allocate_buffer",
     /* by family */
-    "sds*", "_sds*", "hi_sds*",          /* Redis */
-    "luaM_*",                            /* Lua */
-    "PyMem_*", "_PyMem_*",               /* Python */
-    "jv_mem_*",                          /* jq */
-    "sqlite3DbStrNDup", "pcache1Alloc*", /* SQLite */
-    "Perl_savepv*", "Perl_sv_grow*",     /* Perl */
-    "g_slice_*", "CRYPTO_*alloc*",       /* GLib, OpenSSL */
-    "AllocateHeap", "ReallocateHeap", "Arena::grow", "resource_allocate_bytes", /* HotSpot */
-    "os::*commit_memory*", "os::*reserve_memory*",
-    "FMemory::*", "Hunk_*Alloc*",        /* Unreal, Quake */
+    "sds*", "_sds*", "hi_sds*",                                                  /* Redis */
+    "luaM_*",                                                                    /* Lua */
+    "PyMem_*", "_PyMem_*",                                                       /* Python */
+    "jv_mem_*",                                                                  /* jq */
+    "sqlite3DbStrNDup", "pcache1Alloc*",                                         /* SQLite */
+    "Perl_savepv*", "Perl_sv_grow*",                                             /* Perl */
+    "g_slice_*", "CRYPTO_*alloc*",                                               /* GLib, OpenSSL */
+    "AllocateHeap", "ReallocateHeap", "Arena::grow", "resource_allocate_bytes",  /* HotSpot */
+    "os::*commit_memory*", "os::*reserve_memory*", "FMemory::*", "Hunk_*Alloc*", /* Unreal, Quake */
     NULL};
 
 /* A whole word inside a name, so letter case counts: sqlite3MallocZero, but not reallocate_shards or itemAllocCount. */

@@ -19,11 +19,11 @@
 /* The host counts the peaks of heap and external rows. It counts their blocks too, which the engine's CSV lacks. */
 bool capture_summary_peak_is_counted(enum group_id group, const struct row *row)
 {
-    if (row->peak == UNAVAILABLE || row->blocks == UNAVAILABLE || row->estimate || row->derived)
+    if (row->peak == UNAVAILABLE || row->blocks == UNAVAILABLE || row->derived)
         return false;
     if (group == GROUP_PLATFORM)
         return row->kind == ROW_INFO && row->parent != NO_PARENT;
-    return group < GROUP_THREADS && (row->kind == ROW_TAG || row->kind == ROW_INFO);
+    return group < GROUP_THREADS && !row->estimate && (row->kind == ROW_TAG || row->kind == ROW_INFO);
 }
 
 static void add_row(struct capture_summary_group *group, const struct row *row, uint32_t parent)

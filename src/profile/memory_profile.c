@@ -34,7 +34,7 @@ static enum group_id tag_group(bool mappings)
 static const char *tag_of(const struct snapshot *snapshot, const struct function_usage *usage)
 {
     const struct group *tags = &snapshot->groups[tag_group(usage->mapping)];
-    return usage->row < tags->count && !function_usage_is_of_file(snapshot, usage) ? tags->rows[usage->row].name : NULL;
+    return usage->row < tags->count ? tags->rows[usage->row].name : NULL;
 }
 
 struct builder {
@@ -140,6 +140,13 @@ static bool counts(const struct builder *builder, const struct function_usage *u
            (builder->whole && (usage->allocations > 0 || usage->allocated > 0));
 }
 
+/* A call tree is for one row, which may be under External. */
+static bool belongs(const struct builder *builder, const struct snapshot *snapshot, const struct function_usage *usage)
+{
+    return !function_usage_is_outside_mappings(snapshot, usage) ||
+           (builder->for_tree && parts_is_external(snapshot, usage->row));
+}
+
 /* The profile must have no samples. */
 static void build(struct builder builder, const struct snapshot *snapshot, bool mappings, usage_filter *filter,
                   const void *context)
@@ -148,7 +155,8 @@ static void build(struct builder builder, const struct snapshot *snapshot, bool 
     for (size_t i = 0; i < snapshot->function_usage_count; i++) {
         const struct function_usage *usage = &snapshot->function_usages[i];
         const char *tag = tag_of(snapshot, usage);
-        if (tag && usage->mapping == mappings && counts(&builder, usage) && filter(context, snapshot, usage))
+        if (tag && usage->mapping == mappings && belongs(&builder, snapshot, usage) && counts(&builder, usage) &&
+            filter(context, snapshot, usage))
             add_usage(&builder, tag, usage);
     }
     free(builder.frame_of_site);

@@ -243,22 +243,30 @@ static void add_platform_tags(struct builder *builder)
     }
 }
 
-static void show_external(struct row *row, const struct tag_total *total)
+static void show_external(struct row *row, const struct tag_total *total, bool is_estimate)
 {
     show_total(row, total);
     row->resident = UNAVAILABLE;
+    row->estimate = is_estimate;
 }
 
 static void add_external(struct builder *builder)
 {
     const struct heap_counters *counters = builder->inputs->counters;
+    const struct name_table *tags = &builder->inputs->names->tags;
+    bool any_estimate = false;
+    for (size_t id = 0; id < tags->count; id++) {
+        builder->row_of_tag[id] = NO_PARENT;
+        any_estimate |= tags->items[id].is_estimate;
+    }
     if (!counters->all_external.used)
         return;
     const uint32_t root = (uint32_t)builder->snapshot->groups[GROUP_PLATFORM].count;
-    show_external(add_builtin(builder, GROUP_PLATFORM, BUILTIN_EXTERNAL), &counters->all_external);
+    show_external(add_builtin(builder, GROUP_PLATFORM, BUILTIN_EXTERNAL), &counters->all_external, any_estimate);
     for (size_t id = 0; id < counters->external.count; id++)
         if (counters->external.items[id].used)
-            show_external(add_tag(builder, GROUP_PLATFORM, FAMILY_EXTERNAL, id, root), &counters->external.items[id]);
+            show_external(add_tag(builder, GROUP_PLATFORM, FAMILY_EXTERNAL, id, root), &counters->external.items[id],
+                          tags->items[id].is_estimate);
 }
 
 /* From the row and its ancestors. `index` may be NO_PARENT. */
@@ -330,7 +338,7 @@ void reconcile(struct reconciler *reconciler, const struct reconcile_inputs *inp
     add_android_rows(&builder, GROUP_PLATFORM);
     reconciler->mapping_rows = builder.row_of_tag += names->summaries.count;
     add_platform_tags(&builder);
-    builder.row_of_tag += names->tags.count;
+    reconciler->external_rows = builder.row_of_tag += names->tags.count;
     add_external(&builder);
     add_system_rows(&builder);
 

@@ -21,7 +21,7 @@ struct reconciler {
     uint32_t *row_of_tag; /* room for three tables by tag and one by summary group; those below outlast the call */
     size_t capacity;
     const uint32_t *heap_rows, *mapping_rows; /* in the Default and Platform groups; NO_PARENT for no row */
-    const uint32_t *summary_rows;
+    const uint32_t *summary_rows, *external_rows;
     struct set_rows sets[WIRE_SET_COUNT];
 };
 

@@ -43,6 +43,8 @@ bool call_subject_has(const struct call_subject *subject, const struct snapshot 
     if (!tag || !matches(code_row->module, usage->module) || !matches(code_row->function, usage->function))
         return false;
     const size_t length = strlen(code_row->tag);
+    if (length == 0)
+        return !function_usage_is_outside_mappings(snapshot, usage);
     const bool with_children = subject->group != GROUP_SUMMARY && !*code_row->module;
     return matches(code_row->tag, tag) ||
            (with_children && strncmp(tag, code_row->tag, length) == 0 && tag[length] == '/');

@@ -51,7 +51,7 @@ void code_row_add_usage(struct row *row, const struct function_usage *usage, boo
     row->bytes = value_add(first ? 0 : row->bytes, usage->bytes);
     row->blocks = value_add(first ? 0 : row->blocks, usage->blocks);
     if (usage->mapping) {
-        row->reserved = value_add(first ? 0 : row->reserved, usage->reserved);
+        row->reserved = row->kind == ROW_INFO ? UNAVAILABLE : value_add(first ? 0 : row->reserved, usage->reserved);
     } else {
         row->allocations = value_add(first ? 0 : row->allocations, usage->allocations);
         row->resident = value_add(first ? 0 : row->resident, usage->resident);
@@ -93,6 +93,7 @@ static size_t add_to_child(struct code_row_builder *builder, size_t parent, cons
         struct row *row =
             snapshot_add_row_as(builder->snapshot, builder->group, kept, group->rows[parent].kind, BUILTIN_NONE);
         row->parent = (uint32_t)parent;
+        row->estimate = row->kind == ROW_INFO && group->rows[parent].estimate; /* as external memory is throughout */
         name_map_put(&builder->rows, name, child);
     }
     code_row_add_usage(&group->rows[child], usage, first);

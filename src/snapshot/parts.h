@@ -14,17 +14,25 @@ struct row *parts_add(struct snapshot *snapshot, enum group_id group, uint32_t p
 /* Repeats Platform's tags under Default's Mappings. Call it again when those have changed. */
 void parts_mirror_mappings(struct snapshot *snapshot);
 
-/* Whether the usages of that row of Platform tell who mapped a file of MMIO. They are no part of Mappings, and so of no
- * set or profile. */
-static inline bool parts_is_mapped_file(const struct snapshot *snapshot, uint32_t row)
+/* Whether that row of Platform, if it has usages, is under External. */
+static inline bool parts_is_external(const struct snapshot *snapshot, uint32_t row)
 {
     const struct group *platform = &snapshot->groups[GROUP_PLATFORM];
-    return row < platform->count && platform->rows[row].kind == ROW_PART;
+    return row < platform->count && platform->rows[row].kind == ROW_INFO;
 }
 
-static inline bool function_usage_is_of_file(const struct snapshot *snapshot, const struct function_usage *usage)
+/* Whether the usages of that row of Platform tell who mapped a file of MMIO, or who made external memory. They are no
+ * part of Mappings, and so of none of its sets or profiles. */
+static inline bool parts_is_outside_mappings(const struct snapshot *snapshot, uint32_t row)
 {
-    return usage->mapping && parts_is_mapped_file(snapshot, usage->row);
+    const struct group *platform = &snapshot->groups[GROUP_PLATFORM];
+    return row < platform->count && (platform->rows[row].kind == ROW_PART || parts_is_external(snapshot, row));
+}
+
+static inline bool function_usage_is_outside_mappings(const struct snapshot *snapshot,
+                                                      const struct function_usage *usage)
+{
+    return usage->mapping && parts_is_outside_mappings(snapshot, usage->row);
 }
 
 #endif

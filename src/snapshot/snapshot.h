@@ -85,7 +85,8 @@ struct group {
 struct site_usage {
     uint32_t row; /* the tag's, in GROUP_DEFAULT, or in GROUP_PLATFORM for a mapping; these are its own bytes */
     uint32_t site, stack;
-    enum usage_kind { USAGE_HEAP, USAGE_MAPPING, USAGE_ESTIMATE } kind;
+    /* In a snapshot, external memory is of the kind USAGE_MAPPING, like all of Platform's. Its row tells it apart. */
+    enum usage_kind { USAGE_HEAP, USAGE_MAPPING, USAGE_ESTIMATE, USAGE_EXTERNAL } kind;
     const char *thread; /* NULL while that set was off */
     int64_t bytes;      /* of a mapping, the resident ones, which may be UNAVAILABLE */
     int64_t blocks, reserved;

@@ -105,7 +105,12 @@ struct wire_name {
 };
 
 /* Where a tag has been used. Using a tag marks its ancestors too. */
-enum wire_use { WIRE_USE_HEAP = 1 << 0, WIRE_USE_MAPPING = 1 << 1, WIRE_USE_EXTERNAL = 1 << 2 };
+enum wire_use {
+    WIRE_USE_HEAP = 1 << 0,
+    WIRE_USE_MAPPING = 1 << 1,
+    WIRE_USE_EXTERNAL = 1 << 2,
+    WIRE_USE_ESTIMATE = 1 << 3, /* some of its external memory has been one */
+};
 
 struct wire_tag {
     struct wire_name name;    /* the whole path */
@@ -146,6 +151,7 @@ struct wire_stack {
 enum wire_account_kind {
     /* Heap blocks, exactly: the counters plus the deltas. With a stack, each block's was recorded. */
     WIRE_ACCOUNT_HEAP,
+    /* Memory outside RSS. That of llm_estimate_set has a site and a stack. */
     WIRE_ACCOUNT_EXTERNAL,
     /* The ranges that name it, under its platform tag. Each has its stack. The counters are not used. */
     WIRE_ACCOUNT_MAPPING,

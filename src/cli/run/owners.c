@@ -54,7 +54,7 @@ static void gather(struct owners *owners, const struct snapshot *snapshot, enum 
     for (size_t i = 0; i < snapshot->function_usage_count; i++) {
         const struct function_usage *usage = &snapshot->function_usages[i];
         const int64_t bytes = owned == OWNED_RESERVED ? usage->reserved : usage->bytes;
-        if (usage->mapping != mappings || function_usage_is_of_file(snapshot, usage) || bytes <= 0)
+        if (usage->mapping != mappings || function_usage_is_outside_mappings(snapshot, usage) || bytes <= 0)
             continue;
         struct owner *owner = owner_of(owners, &tags->rows[usage->row], usage);
         const int64_t resident = !mappings && snapshot->has_resident && usage->resident >= 0 ? usage->resident : bytes;

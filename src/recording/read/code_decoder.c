@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/xalloc.h"
+#include "snapshot/parts.h"
 #include "wire/layout.h"
 
 #include <stdlib.h>
@@ -123,7 +124,7 @@ static bool is_valid(const int64_t *fields, const struct stack_table *code, cons
     const struct group *group = &snapshot->groups[mapping ? GROUP_PLATFORM : GROUP_DEFAULT];
     const uint64_t row = (uint64_t)fields[USAGE_FIELD_ROW] - 1;
     return (uint64_t)fields[USAGE_FIELD_KIND] <= USAGE_ESTIMATE && row < group->count &&
-           (group->rows[row].kind == ROW_TAG || (mapping && group->rows[row].kind == ROW_PART)) &&
+           (group->rows[row].kind == ROW_TAG || (mapping && parts_is_outside_mappings(snapshot, (uint32_t)row))) &&
            (uint64_t)fields[USAGE_FIELD_SITE] < code->site_count &&
            (uint64_t)fields[USAGE_FIELD_STACK] < code->stack_count;
 }

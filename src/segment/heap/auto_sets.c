@@ -146,10 +146,27 @@ static void add_site_usage(struct builder *builder, const struct site_total *sit
     snapshot_add_site_usage(builder->snapshot, &usage);
 }
 
+/* It is in no set. */
+static void add_external_usage(struct builder *builder, const struct site_total *site_total)
+{
+    const struct site_usage usage = {.row = builder->from->reconciler->external_rows[site_total->key.tag],
+                                     .site = site_total->key.site,
+                                     .stack = site_total->key.stack,
+                                     .kind = USAGE_MAPPING,
+                                     .bytes = site_total->amount.bytes,
+                                     .blocks = site_total->amount.blocks};
+    if (usage.row != NO_PARENT && usage.blocks > 0)
+        snapshot_add_site_usage(builder->snapshot, &usage);
+}
+
 static void add_site_total(struct builder *builder, const struct site_total *site_total)
 {
     const struct stack_builder *stacks = builder->from->stacks;
     const struct site_total_key *key = &site_total->key;
+    if (key->kind == USAGE_EXTERNAL) {
+        add_external_usage(builder, site_total);
+        return;
+    }
     add_site_usage(builder, site_total);
 
     /* An estimate's blocks are in the exact accounts too. */

@@ -58,6 +58,7 @@ static bool find_site_total(struct site_totals *site_totals, const struct site_t
 static bool usage_kind_of(uint32_t account_kind, enum usage_kind *kind)
 {
     *kind = account_kind == WIRE_ACCOUNT_MAPPING    ? USAGE_MAPPING
+            : account_kind == WIRE_ACCOUNT_EXTERNAL ? USAGE_EXTERNAL
             : account_kind == WIRE_ACCOUNT_ESTIMATE ? USAGE_ESTIMATE
                                                     : USAGE_HEAP;
     return *kind != USAGE_HEAP || account_kind == WIRE_ACCOUNT_HEAP;
@@ -70,7 +71,8 @@ static bool init_account(struct site_totals *site_totals, const struct site_tota
                                  .site = account->site,
                                  .stack = account->stack,
                                  .thread = account->thread == WIRE_ID_UNTAGGED ? WIRE_ID_OUTSIDE : account->thread};
-    if (!usage_kind_of(account->kind, &key.kind) || key.tag == WIRE_ID_OUTSIDE)
+    if (!usage_kind_of(account->kind, &key.kind) || key.tag == WIRE_ID_OUTSIDE ||
+        (key.kind == USAGE_EXTERNAL && key.site == 0))
         return true;
     if (key.tag >= from->names->tags.count || key.site >= from->code->site_count ||
         key.stack >= from->code->stack_count ||
@@ -131,6 +133,8 @@ static void read_counters(struct site_totals *site_totals, const struct account_
             continue;
         totals->bytes = value.bytes;
         totals->blocks = value.blocks;
+        if (totals->kind == USAGE_EXTERNAL)
+            continue;
         totals->allocations = value.allocations;
         struct site_amount *amount = &site_totals->items[totals->site_total].amount;
         amount->allocated = large_sum(amount->allocated, value.allocated);

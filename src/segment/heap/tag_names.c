@@ -83,8 +83,8 @@ static bool update_table(struct tag_names *names, struct name_table *table, cons
     return true;
 }
 
-/* Unlike a name, a tag's summary group can change. */
-static bool update_summary_ids(struct tag_names *names, const struct section_copy *tags, struct error *error)
+/* Unlike a name, a tag's summary group and its uses can change. */
+static bool update_tags(struct tag_names *names, const struct section_copy *tags, struct error *error)
 {
     for (uint32_t id = 0; id < tags->count; id++) {
         const struct wire_tag *tag = section_item(tags, id);
@@ -92,6 +92,7 @@ static bool update_summary_ids(struct tag_names *names, const struct section_cop
         if (summary >= names->summaries.count || (summary == WIRE_ID_OUTSIDE && id != WIRE_ID_OUTSIDE))
             return section_cache_damaged(error, "a tag is in no summary group");
         names->tags.items[id].summary = summary;
+        names->tags.items[id].is_estimate = tag->uses & WIRE_USE_ESTIMATE;
     }
     return true;
 }
@@ -106,7 +107,7 @@ bool tag_names_update(struct tag_names *names, struct section_cache *sections, s
     for (unsigned set = 0; set < WIRE_SET_COUNT; set++)
         if (!update_table(names, &names->sets[set], sections, WIRE_SET_SECTION + set, error))
             return false;
-    return update_summary_ids(names, &sections->copies[WIRE_TAGS], error);
+    return update_tags(names, &sections->copies[WIRE_TAGS], error);
 }
 
 static void free_table(struct name_table *table)

@@ -11,6 +11,7 @@ struct stored_name {
     uint32_t offset, length; /* in `text` */
     uint32_t parent;         /* of a tag: a lower id, or 0 at the top */
     uint32_t summary;        /* of a tag: an id in `summaries` */
+    bool is_estimate;        /* some of the tag's external memory, or of a descendant's, has been one */
     bool is_allocator;       /* the tag FMalloc or a descendant, whose mappings are an engine's own arenas */
     bool is_earlier;         /* the tag of what was there before an attach */
 };

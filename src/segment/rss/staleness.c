@@ -4,6 +4,7 @@
 #include "base/mem.h"
 #include "proc/procfs.h"
 #include "segment/rss/rss_reading.h"
+#include "snapshot/parts.h"
 #include "wire/ring.h"
 
 #include <string.h>
@@ -397,6 +398,7 @@ void staleness_apply(struct snapshot *snapshot, const struct staleness *stalenes
     for (enum group_id id = 0; id < GROUP_COUNT; id++)
         apply_to_group(&snapshot->groups[id], id, staleness);
     for (size_t i = 0; i < snapshot->site_usage_count && staleness->errors[RESIDENT_OWNER] == UNAVAILABLE; i++)
-        if (snapshot->site_usages[i].kind == USAGE_MAPPING)
+        if (snapshot->site_usages[i].kind == USAGE_MAPPING &&
+            !parts_is_external(snapshot, snapshot->site_usages[i].row))
             snapshot->site_usages[i].bytes = UNAVAILABLE;
 }

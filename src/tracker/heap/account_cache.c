@@ -186,6 +186,23 @@ uint32_t charge_external(uint32_t tag)
     return accounts_find(&key);
 }
 
+/* An estimate stands for a call into a driver, beside which a stack costs little. */
+uint32_t charge_estimate(uint32_t tag, const struct call_frame *caller)
+{
+    struct unwinder *unwinder = thread_unwinder(self.thread);
+    struct wire_key key =
+        plain_key(WIRE_ACCOUNT_EXTERNAL, tag, unwind_to_program(caller, unwinder)->id, WIRE_ID_OUTSIDE);
+    key.stack = stacks_record(caller, unwinder);
+    return accounts_find(&key);
+}
+
+uint32_t charge_to_tag(uint32_t account, uint32_t tag)
+{
+    struct wire_key key = *accounts_key(account);
+    key.tag = tag;
+    return accounts_find(&key);
+}
+
 /* A mapping costs a system call anyway, so each has its stack. */
 uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct call_frame *caller)
 {

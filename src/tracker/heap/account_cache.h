@@ -74,6 +74,8 @@ struct block charge_heap(struct thread *thread, uint64_t context, uint64_t size,
 uint32_t charge_site(uint64_t context, uintptr_t return_address);
 
 uint32_t charge_external(uint32_t tag);
+uint32_t charge_estimate(uint32_t tag, const struct call_frame *caller);
+uint32_t charge_to_tag(uint32_t account, uint32_t tag); /* like that account in all else */
 uint32_t charge_mapping(uint32_t tag, uint64_t size, const struct call_frame *caller);
 
 #endif

@@ -127,7 +127,7 @@ static uint32_t find_or_add_coarser(struct wire_key key)
     uint32_t account = find_or_add(&key, key.stack ? 12 : 14);
     if (account == ACCOUNT_NONE && key.stack) {
         losses_count(WIRE_LOSS_STACKS);
-        if (key.kind != WIRE_ACCOUNT_HEAP)
+        if (key.kind != WIRE_ACCOUNT_HEAP && key.kind != WIRE_ACCOUNT_EXTERNAL)
             return ACCOUNT_NONE;
         key.stack = 0;
         account = find_or_add(&key, 14);

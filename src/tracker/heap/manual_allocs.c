@@ -2,11 +2,13 @@
 
 #include "tracker/heap/heap.h"
 #include "tracker/heap/listed_blocks.h"
+#include "tracker/names.h"
 #include "tracker/segment/losses.h"
 
 #include <llm/llm.h>
 
 SPARSE static struct block_table pools, external;
+SPARSE static struct locked_map estimates;
 
 static struct block_table *store_for(uint32_t kind)
 {
@@ -63,10 +65,49 @@ void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to)
         heap_count_free(block);
 }
 
+static bool take_estimate(uint64_t handle, struct block *block)
+{
+    const bool found = locked_map_take(&estimates, handle, block);
+    if (found && block->size > 0)
+        heap_count_free(*block);
+    return found;
+}
+
+void manual_allocs_estimate(uint64_t handle, uint64_t size, uint32_t tag, const struct call_frame *caller)
+{
+    struct block block;
+    const bool known = take_estimate(handle, &block);
+    block = (struct block){.account = known ? charge_to_tag(block.account, tag) : charge_estimate(tag, caller),
+                           .size = size};
+    names_note_use(accounts_key(block.account)->tag, WIRE_USE_ESTIMATE);
+    if (!locked_map_put(&estimates, handle, block))
+        losses_count(WIRE_LOSS_BLOCKS);
+    else if (size > 0)
+        heap_count_allocation(block);
+}
+
+void manual_allocs_remove_estimate(uint64_t handle)
+{
+    take_estimate(handle, &(struct block){0});
+}
+
+struct visit {
+    block_visitor *visit;
+    void *context;
+};
+
+static void visit_unless_empty(struct block block, void *context)
+{
+    const struct visit *outer = context;
+    if (block.size > 0)
+        outer->visit(block, outer->context);
+}
+
 void manual_allocs_visit(block_table_walk *walk, block_visitor *visit, void *context)
 {
     walk(&pools, visit, context);
     walk(&external, visit, context);
+    locked_map_visit(&estimates, visit_unless_empty, &(struct visit){visit, context});
 }
 
 void manual_allocs_clear(void)
@@ -79,4 +120,5 @@ void manual_allocs_after_fork(void)
 {
     block_table_after_fork(&pools);
     block_table_after_fork(&external);
+    lock_after_fork(&estimates.lock);
 }

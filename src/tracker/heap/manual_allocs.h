@@ -12,6 +12,10 @@ void manual_allocs_add(uint32_t kind, uint64_t address, uint64_t size, uint32_t 
 void manual_allocs_remove(uint32_t kind, uint64_t address);
 void manual_allocs_move(uint32_t kind, uint64_t from, uint64_t to);
 
+/* As llm_estimate_set and llm_estimate_remove. */
+void manual_allocs_estimate(uint64_t handle, uint64_t size, uint32_t tag, const struct call_frame *caller);
+void manual_allocs_remove_estimate(uint64_t handle);
+
 /* No other thread may report meanwhile. */
 void manual_allocs_visit(block_table_walk *walk, block_visitor *visit, void *context);
 void manual_allocs_clear(void);

@@ -113,7 +113,8 @@ static struct known_module *find_module(const struct module *module, uint32_t na
 
 static bool is_runtime(const struct module *module)
 {
-    static const char *const prefixes[] = {"libc.so", "libc-2.", "ld-", "libpthread", "libdl.", "libstdc++", "libc++"};
+    static const char *const prefixes[] = {"libc.so", "libc-2.",   "ld-",    "libpthread",
+                                           "libdl.",  "libstdc++", "libc++", "libllm-graphics"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(module->file, prefixes[i], strlen(prefixes[i])) == 0)
             return true;

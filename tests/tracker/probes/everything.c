@@ -49,6 +49,9 @@ int main(void)
     llm_report_map(NULL, 0);
     llm_report_unmap(NULL, 0);
     llm_mark("done");
+    llm_estimate_set(pool, 8, tag);
+    llm_estimate_remove(pool);
+    llm_present();
     llm_frame();
     const bool was_active = llm_is_active();
     printf("active %d, then %d; evaluated %d\n", was_active, llm_init(NULL), evaluated);

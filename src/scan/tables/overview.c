@@ -86,15 +86,23 @@ static void add_tier(const struct overview *overview, const char *name, size_t m
         add_rest(overview, heading, function);
 }
 
+/* A root may also stand under the shared blocks, for those that lie nearest to it. */
+static bool is_root(const struct table_row *holder)
+{
+    return strcmp(scan_text(holder, "kind"), "class") != 0 && strcmp(scan_text(holder, "kind"), "blocks") != 0;
+}
+
 /* With the function or class of the most that it holds, where that has a name. */
 static const char *describe_holder(const struct overview *overview, const struct table_row *holder)
 {
     const struct table_row *largest = scan_next_child(holder->table, holder, NULL);
     const char *kind = scan_text(holder, "kind");
+    if (holder->parent)
+        return is_root(holder) ? "shared with other roots" : "shared by several roots";
     if (!largest || *largest->label == '(')
         return kind;
-    const bool is_class = strcmp(scan_text(largest, "kind"), "class") == 0;
-    return table_format(overview->table, "%s, %s %s", kind, is_class ? "holds" : "from", largest->label);
+    const char *verb = is_root(largest) ? "near" : strcmp(scan_text(largest, "kind"), "class") == 0 ? "holds" : "from";
+    return table_format(overview->table, "%s, %s %s", kind, verb, largest->label);
 }
 
 static void add_holders(const struct overview *overview)
@@ -193,8 +201,8 @@ static void add_grown(const struct overview *overview)
         return;
     }
     qsort(list.rows, list.count, sizeof(const struct table_row *), compare_changes);
-    table_say(overview->table, "%s has grown most, by %s in %s.", list.rows[0]->label,
-              format_bytes((double)scan_value(list.rows[0], "change"), "").text, time.text);
+    table_say(overview->table, "%s%s has grown most, by %s in %s.", list.rows[0]->parent ? "(shared)/" : "",
+              list.rows[0]->label, format_bytes((double)scan_value(list.rows[0], "change"), "").text, time.text);
     const struct table_row *heading = TABLE_ADD_ROW(overview->table, .name = "Grown", .link = "llmholders");
     for (size_t i = 0; i < list.count && i < overview->options->rows; i++) {
         const bool is_class = list.rows[i]->table == types;

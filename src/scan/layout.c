@@ -74,8 +74,10 @@ static bool check_allocator(const struct heap_layout *layout, const struct dynam
                          "without a sanitizer or an allocator of its own, or load the allocator as a library under "
                          "'llmtop run -- PROGRAM'",
                          image->pid, safe_name);
-    return error_set(error, "process %d uses the malloc in %s, whose blocks only the tracker can list; " RUN_REMEDY,
-                     image->pid, safe_name);
+    return error_set(error,
+                     "process %d uses the malloc in %s, whose blocks only the tracker can list; use 'llmtop attach "
+                     "%d', or " RUN_REMEDY,
+                     image->pid, safe_name, image->pid);
 }
 
 static bool refuse_other_libc(const struct image *image, struct error *error)

@@ -222,15 +222,15 @@ bool roots_read(struct root_pointers *pointers, struct marking *marking, const s
 static void name_globals(struct root_pointers *pointers, struct marking *marking, struct module_list *modules)
 {
     const struct root_pointer *previous = NULL;
-    const struct function_range *previous_variable = NULL;
+    uint64_t reach = 0; /* of the previous pointer's variable, if it has a symbol */
     for (struct root_pointer *pointer = pointers->items; pointer < pointers->items + pointers->count; pointer++) {
         size_t module;
         if (!module_list_at(modules, pointer->place, &module))
             continue;
         const struct function_range *variable = module_list_variable(modules, module, pointer->place);
         const char *file = modules->code.modules[module].name;
-        if (previous && variable == previous_variable &&
-            (variable || pointer->place - previous->place <= NAMELESS_REACH)) {
+        if (previous &&
+            (reach != 0 ? pointer->place < reach : !variable && pointer->place - previous->place <= NAMELESS_REACH)) {
             pointer->root = previous->root;
         } else {
             struct text name = text_format("%s+0x%" PRIx64, file, pointer->place - modules->items[module].bias);
@@ -239,7 +239,7 @@ static void name_globals(struct root_pointers *pointers, struct marking *marking
             pointer->root = root_named(pointers, marking, HOLDER_GLOBAL, name.text, file);
         }
         previous = pointer;
-        previous_variable = variable;
+        reach = variable ? modules->items[module].bias + variable->start + variable->size : 0;
     }
 }
 

@@ -61,7 +61,8 @@ static bool read_memory(struct scanner *scanner, struct word_reader *reader)
     marking->block_count = (uint32_t)marking->blocks.count;
     marking->states = big_array_new(marking->block_count, sizeof *marking->states);
     marking->labels = big_array_new(marking->block_count, sizeof *marking->labels);
-    module_list_find(&scanner->modules, reader->image, scanner->request->search_paths);
+    module_list_find(&scanner->modules, reader->image, scanner->request->search_paths,
+                     stage_of(scanner, AT_REACH, AT_REACH));
     struct block_index index;
     block_index_build(&index, &marking->blocks);
     const bool is_done =

@@ -4,15 +4,19 @@
 
 #include "base/mem.h"
 #include "scan/layout.h"
+#include "scan/reading/classes.h"
+#include "scan/reading/threads.h"
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 void *__libc_malloc(size_t size);
 void __libc_free(void *block);
+extern const void *const _ZTVSt9exception[]; /* libFuzzer brings the C++ runtime */
 bool __wrap_image_has_saved(const struct image *from, uint64_t address);
 size_t __wrap_image_read(const struct image *from, uint64_t address, void *buffer, size_t size);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -145,12 +149,31 @@ static bool walk(const struct heap_layout *layout)
     return true;
 }
 
+/* What marking reads beside the blocks: threads' descriptors, modules' headers, and vtables. */
+static void read_roots(void)
+{
+    struct thread_parts parts;
+    thread_parts_find(&parts, &image);
+    for (size_t i = 1; i < parts.count; i++)
+        REQUIRE(parts.items[i - 1].range.end <= parts.items[i].range.start);
+    free(parts.items);
+
+    struct module_list modules;
+    module_list_find(&modules, &image, NULL, (struct stage){0});
+    struct classes classes = {.modules = &modules};
+    classes_find_vtable(&classes, &image, (uintptr_t)&_ZTVSt9exception[2], 0);
+    REQUIRE(changes || (classes.vtable_count == 1 && classes.vtables[0].type_name));
+    classes_free(&classes);
+    module_list_free(&modules);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct heap_layout unchanged;
     if (!image.pid) {
         start();
         REQUIRE(describe(&unchanged) && walk(&unchanged));
+        read_roots();
     }
     changes = (const struct change *)data;
     change_count = size / sizeof *changes;
@@ -159,5 +182,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct heap_layout layout = unchanged;
     if (size % sizeof *changes != 1 || describe(&layout))
         walk(&layout);
+    if (size % sizeof *changes == 2)
+        read_roots();
     return 0;
 }

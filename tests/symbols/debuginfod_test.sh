@@ -56,6 +56,13 @@ test_a_stripped_program_gets_its_names_and_lines() {
     expect_equal "$(requests_for_program)" 1 "downloads"
 }
 
+test_a_scan_gets_the_names_of_a_stripped_programs_globals() {
+    start_stripped_shop
+    touch go
+    expect_no_match "$(llmtop scan "$probe" --json)" '"kept"'
+    expect_match "$(DEBUGINFOD_URLS=$server llmtop scan "$probe" --json)" '"kept"'
+}
+
 test_without_the_variable_nothing_is_asked_or_loaded() {
     start_stripped_shop
     touch go

@@ -1,8 +1,10 @@
 #include "scan/reading/modules.h"
 
+#include "base/clock.h"
 #include "base/order.h"
 #include "base/text.h"
 #include "base/xalloc.h"
+#include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
 #include <limits.h>
@@ -73,10 +75,11 @@ static bool may_begin_module(const struct module_list *modules, const struct ima
            module_list_after(modules, address) == modules->code.module_count;
 }
 
-void module_list_find(struct module_list *modules, const struct image *image,
-                         const struct search_paths *search_paths)
+void module_list_find(struct module_list *modules, const struct image *image, const struct search_paths *search_paths,
+                      struct stage waiting)
 {
-    *modules = (struct module_list){.search_paths = search_paths ? *search_paths : (struct search_paths){0}};
+    *modules = (struct module_list){.search_paths = search_paths ? *search_paths : (struct search_paths){0},
+                                    .waiting = waiting};
     modules->search_paths.code = &modules->code;
     modules->search_paths.pid = image->pid;
     if (!modules->search_paths.dirs)
@@ -119,19 +122,35 @@ bool module_list_at(const struct module_list *modules, uint64_t address, size_t 
 /* A stripped file serves until a file with the full table turns up. */
 static bool take_variables(void *context, const struct elf_file *file)
 {
-    struct function_ranges *variables = context;
-    if (function_ranges_read_variables(variables, file->elf, ".symtab"))
-        return true;
-    if (variables->count == 0)
-        function_ranges_read_variables(variables, file->elf, ".dynsym");
-    return false;
+    struct listed_module *module = context;
+    module->has_full_table = function_ranges_read_variables(&module->variables, file->elf, ".symtab");
+    if (module->variables.count == 0)
+        function_ranges_read_variables(&module->variables, file->elf, ".dynsym");
+    return module->has_full_table;
+}
+
+/* It waits, since a scan's names are final. */
+static void ask_server(const struct module_list *modules, const struct code_module *code, struct listed_module *module)
+{
+    struct debuginfod_answer answer;
+    while ((answer = debuginfod_ask(code->build_id, code->path)).state == DEBUGINFOD_PENDING &&
+           stage_report(modules->waiting, 0, 1))
+        nanosleep(&(const struct timespec){.tv_nsec = 2 * MILLISECOND}, NULL);
+    if (answer.state == DEBUGINFOD_FOUND)
+        search_offer(code, answer.path, take_variables, module);
 }
 
 const struct function_range *module_list_variable(struct module_list *modules, size_t module, uint64_t address)
 {
     struct listed_module *item = &modules->items[module];
+    const struct code_module *code = &modules->code.modules[module];
     if (!item->has_sought_variables)
-        search_module(&modules->code.modules[module], &modules->search_paths, take_variables, &item->variables);
+        search_module(code, &modules->search_paths, take_variables, item);
     item->has_sought_variables = true;
+    if (!item->has_full_table && !item->has_asked_server &&
+        !function_ranges_find(&item->variables, address - item->bias)) {
+        item->has_asked_server = true;
+        ask_server(modules, code, item);
+    }
     return function_ranges_find(&item->variables, address - item->bias);
 }

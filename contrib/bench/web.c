@@ -82,7 +82,5 @@ int main(int argc, char **argv)
         _exit(0);
     }
     dprintf(STDOUT_FILENO, "%d\n", getpid());
-    while (getchar() != EOF)
-        continue;
-    return 0;
+    return getchar() != EOF;
 }

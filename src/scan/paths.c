@@ -74,7 +74,7 @@ bool paths_find(struct marking *marking, const struct visits *visits, struct sta
                            ? add_block(&finder, nodes[visits->parents[visit]], node)
                            : label_tree_add_top(&finder.tree, label_of(LABEL_ROOT, node - marking->block_count));
     }
-    if (visit == visits->count)
+    if (visit == visits->count && finder.tree.nodes)
         keep_paths(&finder);
     big_array_free(nodes);
     label_tree_free(&finder.tree);

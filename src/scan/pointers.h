@@ -3,9 +3,9 @@
 #define SCAN_POINTERS_H
 
 #include "scan/marking.h"
+#include "scan/progress.h"
 #include "scan/reading/block_index.h"
 #include "scan/reading/words.h"
-#include "scan/progress.h"
 
 /* False if cancelled. */
 bool pointers_read(struct marking *marking, struct word_reader *reader, const struct block_index *index,

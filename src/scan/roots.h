@@ -5,9 +5,9 @@
 #define SCAN_ROOTS_H
 
 #include "scan/marking.h"
+#include "scan/progress.h"
 #include "scan/reading/block_index.h"
 #include "scan/reading/words.h"
-#include "scan/progress.h"
 
 struct root_pointer {
     uint64_t place; /* where it is, if that is in a module */

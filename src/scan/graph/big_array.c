@@ -20,6 +20,7 @@ static void *items_of(struct header *header, size_t size)
 void *big_array_new(size_t count, size_t item_size)
 {
     const size_t size = sizeof(struct header) + count * item_size;
+    /* cppcheck-suppress invalidFunctionArg ; an anonymous mapping has no descriptor */
     return items_of(mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), size);
 }
 

@@ -104,7 +104,7 @@ uint32_t block_index_find(const struct block_index *index, uint64_t address)
 void block_index_find_all(const struct block_index *index, const uint64_t *addresses, uint32_t *blocks, size_t count)
 {
     enum { AHEAD = 16, RING = 4 * AHEAD };
-    const uint32_t *slots[RING];
+    const uint32_t *slots[RING] = {0};
     for (size_t i = 0; i < count + 2 * AHEAD; i++) {
         if (i < count)
             __builtin_prefetch(slots[i % RING] = slot_of(index, addresses[i]));

@@ -16,8 +16,8 @@ enum {
 };
 enum { LARGEST_DESCRIPTOR = 4096, MOST_THREADS = 1 << 16, MOST_TLS_MODULES = 1 << 12 };
 
-/* On x86-64, the thread pointer is the address of libc's descriptor of the thread, and static TLS lies below it. The DTV
- * lists each module's TLS. */
+/* On x86-64, the thread pointer is the address of libc's descriptor of the thread, and static TLS lies below it. The
+ * DTV lists each module's TLS. */
 enum { RED_ZONE = 128, DTV_POINTER = WORD };
 
 /* What glibc has told debuggers since 2.34. All 0 for another libc. */

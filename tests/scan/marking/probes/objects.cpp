@@ -7,6 +7,7 @@
 #include <typeinfo>
 #include <vector>
 
+// NOLINTBEGIN(*-naming,*-in-classes,*NewDeleteLeaks)
 namespace game
 {
 
@@ -81,6 +82,7 @@ static APART void plant()
         (game::world->sectors[i] = new game::Sector)->inner = std::make_unique<game::Sector>();
     forge();
 }
+// NOLINTEND(*-naming,*-in-classes,*NewDeleteLeaks)
 
 int main()
 {

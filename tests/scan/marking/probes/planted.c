@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <ucontext.h>
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc,bugprone-misplaced-pointer-arithmetic-in-alloc): its purpose */
 struct node {
     struct node *next, *other;
 };
@@ -268,6 +269,7 @@ static void coroutines(void)
     swapcontext(&contexts[0], &contexts[1]);
     (void)local;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc,bugprone-misplaced-pointer-arithmetic-in-alloc) */
 
 int main(int argc, char **argv)
 {

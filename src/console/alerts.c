@@ -5,6 +5,7 @@
 #include "console/screen/text_width.h"
 #include "console/tree_member_view.h"
 #include "recording/read/recording_source.h"
+#include "snapshot/cgroup_rows.h"
 #include "snapshot/format.h"
 #include "snapshot/process_table.h"
 
@@ -106,6 +107,14 @@ static struct text describe_leak(const struct console *console, const struct lea
     return fact;
 }
 
+static struct text describe_cgroup(const struct console *console)
+{
+    const struct snapshot *latest = &console->session.latest;
+    if (!cgroup_rows_matter(latest))
+        return (struct text){0};
+    return text_format("%s; see Platform%s", cgroup_rows_describe(latest).text, console->scripted ? "" : " (key 3)");
+}
+
 void alerts_gather(const struct console *console, struct alerts *alerts)
 {
     alerts->warning_count = alerts->news_count = 0;
@@ -124,6 +133,8 @@ void alerts_gather(const struct console *console, struct alerts *alerts)
         warn(alerts, console->views.budget_state.warnings[i].text);
     alerts->hitch = describe_fresh_hitch(console);
     warn(alerts, alerts->hitch.text);
+    alerts->cgroup = describe_cgroup(console);
+    warn(alerts, alerts->cgroup.text);
     for (size_t i = 0; i < console->session.leaks.count; i++) {
         alerts->leaks[i] = describe_leak(console, &console->session.leaks.found[i]);
         warn(alerts, alerts->leaks[i].text);

@@ -4,7 +4,7 @@
 
 #include "console/state.h"
 
-enum { MAX_WARNINGS = 2 * SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 8, MAX_NEWS = 5 };
+enum { MAX_WARNINGS = 2 * SNAPSHOT_MAX_WARNINGS + MAX_LEAKS + MAX_BREACHES + 9, MAX_NEWS = 5 };
 
 struct alerts {
     const char *warnings[MAX_WARNINGS]; /* valid until the console next changes */
@@ -12,7 +12,7 @@ struct alerts {
     struct text leaks[MAX_LEAKS]; /* the texts of the leak warnings */
     struct text news[MAX_NEWS];   /* of the launched program and its descendants */
     int news_count;
-    struct text hitch;
+    struct text hitch, cgroup;
 };
 
 void alerts_gather(const struct console *console, struct alerts *alerts);

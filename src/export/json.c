@@ -69,6 +69,8 @@ static void put_process(json_t *root, const struct snapshot *snapshot)
     json_put(root, "pid", json_integer(snapshot->pid));
     json_put(root, "program", json_text(snapshot->program));
     json_put(root, "state", json_string(process_state_name(snapshot->state)));
+    if (snapshot->oom_killed)
+        json_put(root, "oom_killed", json_true());
     if (snapshot->stopped)
         json_put(root, "stopped", json_true());
     if (snapshot->is_peak)

@@ -198,7 +198,7 @@ void warnings_add_reading(struct snapshot *snapshot, const struct rss_reading *r
 
 void warnings_add_untracked(struct snapshot *snapshot, const struct rss_reading *reading)
 {
-    if (snapshot->state != PROCESS_LIVE)
+    if (snapshot->state == PROCESS_EXITED)
         snapshot_warn(snapshot, "the process has ended, and only the tracker could tell an exit from a kill");
     if (reading->time == UNAVAILABLE)
         snapshot_warn(snapshot, "resident memory was not measured: the process is starting or ending");

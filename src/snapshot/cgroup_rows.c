@@ -36,7 +36,7 @@ static bool reaches(int64_t bytes, int64_t percent, int64_t limit)
 bool cgroup_rows_matter(const struct snapshot *snapshot)
 {
     const int64_t limit = bytes_of(snapshot, BUILTIN_CGROUP_LIMIT), held = held_in(snapshot);
-    if (limit <= 0 || held == UNAVAILABLE)
+    if (limit <= 0 || held == UNAVAILABLE || snapshot->oom_killed)
         return false;
     int64_t taken = 0;
     for (size_t i = 0; i < COUNT_OF(competitors); i++)
@@ -74,4 +74,18 @@ struct text cgroup_rows_describe(const struct snapshot *snapshot)
     if (reaches(taken, WORTH_NAMING, limit))
         text_append(&text, ", %s%" PRId64 " for %s", is_present ? "" : "with ~", in_mib(taken), largest->words);
     return text;
+}
+
+/* It goes first, since the first screen has room for few warnings. */
+void cgroup_rows_note_oom_kill(struct snapshot *snapshot)
+{
+    const struct text cgroup = cgroup_rows_describe(snapshot);
+    snapshot->oom_killed = true;
+    snapshot->warning_count -= snapshot->warning_count == SNAPSHOT_MAX_WARNINGS;
+    snapshot_warn(snapshot, "ended by the OOM killer%s%s", *cgroup.text ? "; " : "", cgroup.text);
+    for (size_t i = snapshot->warning_count; i-- > 1;) {
+        const char *later = snapshot->warnings[i];
+        snapshot->warnings[i] = snapshot->warnings[i - 1];
+        snapshot->warnings[i - 1] = later;
+    }
 }

@@ -266,7 +266,7 @@ static enum row_class class_of_heap_tag(enum group_id group, const struct row *r
 
 static enum row_class class_of_platform_info(const struct row *row)
 {
-    if (row->parent != NO_PARENT || row->builtin == BUILTIN_EXTERNAL)
+    if ((row->parent != NO_PARENT && !builtin_row_is_cgroup_usage(row->builtin)) || row->builtin == BUILTIN_EXTERNAL)
         return ROWS_EXTERNAL;
     return row->builtin == BUILTIN_WORKING_SET ? ROWS_RSS : row->builtin == BUILTIN_PAGEFILE ? ROWS_PARTS : ROWS_SYSTEM;
 }

@@ -141,6 +141,7 @@ struct snapshot {
     int64_t frames;                     /* calls of llm_frame so far; UNAVAILABLE without the tracker */
     int64_t resident_error;             /* above 0, each `resident` is an estimate within so many bytes */
     bool stopped;                       /* it is dead because the user had llmtop end it */
+    bool oom_killed;                    /* it is dead, and there is evidence that the OOM killer ended it */
     bool is_peak;                       /* the instant of the heap's peak, from source_peak */
     bool has_allocations, has_resident; /* its heap rows and site usages have those values */
     bool ends_frame;                    /* a past snapshot that llm_frame sampled */

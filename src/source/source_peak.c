@@ -22,6 +22,7 @@ void source_give_peak_the_end(struct snapshot *peak, const struct snapshot *last
 {
     peak->state = last->state;
     peak->stopped = last->stopped;
+    peak->oom_killed = last->oom_killed;
     peak->gaps |= last->gaps;
     peak->omissions = last->omissions;
     for (size_t i = 0; i < last->warning_count; i++)

@@ -3,7 +3,7 @@
  * The header is followed by sections at fixed offsets in a sparse file. The host commits a section's pages before it
  * raises the count, and fills an item before it counts it, so nobody touches a hole. Readers copy what they need and
  * then check the copy. They write the control block, the READING section, the switches of STAT_GROUPS, and
- * the header's `stopped`, `outer_` fields, `exit_scan` and `found_dead`.
+ * the header's `stopped`, `outer_` fields, `exit_scan`, `oom_verdict` and `found_dead`.
  *
  * A later release may append fields to an item (step by the stride), and use spare fields, sections, losses and record
  * types (skip the unknown). Any other change needs a new WIRE_VERSION. wire/version1.h has what differed in that one.
@@ -412,6 +412,9 @@ struct wire_block_map {
 /* Under `run --scan`, a process that exits waits until it has been scanned, for as long as the run lasts. */
 enum wire_exit_scan { WIRE_EXIT_SCAN_NONE, WIRE_EXIT_SCAN_AWAITED, WIRE_EXIT_SCAN_DONE /* a reader writes this */ };
 
+/* Of a dead process, by the reader that saw it die. */
+enum wire_oom_verdict { WIRE_OOM_UNJUDGED, WIRE_OOM_NO_EVIDENCE, WIRE_OOM_KILLED };
+
 /* What threads write often lies on other cache lines than the control block, which every allocation reads. */
 struct wire_header {
     char magic[8];
@@ -428,7 +431,8 @@ struct wire_header {
     int64_t attached;     /* when `llmtop attach` began the tracking, here or in an ancestor; or 0 */
     int64_t forked_from;  /* the `began` of the segment that it was forked from; or 0 */
     uint32_t earlier_tag; /* once attached, that of the memory from before */
-    uint32_t spare[13];
+    uint32_t oom_verdict; /* enum wire_oom_verdict */
+    uint32_t spare[12];
     struct wire_rss rss_near_peak; /* the latest of the host's readings with the largest heap */
     struct wire_rss rss;           /* the host's latest reading; all 0 before the first */
     int64_t found_dead; /* clock_wall() when another process first saw that this one had died, or 0; see folder.h */

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "proc/mem_available.h"
+#include "segment/rss/cgroup_metrics.h"
 #include "segment/rss/rss_poller.h"
 #include "support/page_size.h"
 
@@ -451,6 +452,56 @@ START_TEST(cgroup_1_counts_where_both_are_mounted_and_inside_a_container)
 }
 END_TEST
 
+static void expect_parts(struct cgroup_usage usage, int64_t own,
+                         const int64_t expected[METRIC_COUNT - METRIC_CGROUP_USED])
+{
+    struct rss_reading reading = {0};
+    rss_reading_reset(&reading, 0);
+    reading.metrics[METRIC_PAGEFILE].bytes = own + 3;
+    reading.metrics[METRIC_SWAP].bytes = 3;
+    cgroup_metrics_fill(&reading, &usage);
+    for (enum rss_metric_id id = METRIC_CGROUP_USED; id <= METRIC_CGROUP_REST; id++)
+        ck_assert_int_eq(reading.metrics[id].bytes, expected[id - METRIC_CGROUP_USED]);
+    rss_reading_free(&reading);
+}
+
+/* The total; the process, the others, tmpfs, page cache, the kernel, and the rest. */
+#define EXPECT_PARTS(available, own, ...) expect_parts((available).usage, own, (const int64_t[]){__VA_ARGS__})
+
+START_TEST(cgroup_2_is_explained_at_the_lowest_limit)
+{
+    write_file("cg 2/pod/memory.max", "1000\n");
+    write_file("cg 2/pod/memory.current", "900\n");
+    write_file("cg 2/pod/memory.stat", "anon 300\nfile 500\nkernel 60\nkernel_stack 10\nsock 7\nshmem 200\nslab 40\n");
+    write_file("cg 2/pod/game/memory.max", "2000\n");
+    write_file("cg 2/pod/game/memory.current", "111\n");
+    EXPECT_PARTS(read_available("0::/pod/game\n", "/", "cgroup2 cgroup2 rw"), 100, 900, 100, 200, 200, 300, 67, 33);
+
+    write_file("cg 2/pod/memory.stat",
+               "anon 300\nfile 500\nkernel_stack 10\nsock 7\nshmem 200\nslab_reclaimable 9\nslab 40\n");
+    EXPECT_PARTS(read_available("0::/pod/game\n", "/", "cgroup2 cgroup2 rw"), 100, 900, 100, 200, 200, 300, 57, 43);
+}
+END_TEST
+
+START_TEST(the_parts_add_up_though_the_statistics_lag_or_pages_are_charged_elsewhere)
+{
+    write_file("cg 1/job/memory.limit_in_bytes", "1000\n");
+    write_file("cg 1/job/memory.usage_in_bytes", "700\n");
+    write_file("cg 1/job/memory.kmem.usage_in_bytes", "50\n");
+    write_file("cg 1/job/memory.stat", "rss 1\ncache 1\ntotal_cache 500\ntotal_rss 300\ntotal_shmem 200\n");
+    EXPECT_PARTS(read_available("4:memory:/job\n", "/", "cgroup cgroup rw,memory"), 999, 700, 300, 0, 200, 150, 50, 0);
+}
+END_TEST
+
+START_TEST(a_limit_whose_cgroup_is_out_of_sight_is_not_explained)
+{
+    write_file("cg 1/memory.usage_in_bytes", "700\n");
+    write_file("cg 1/memory.stat", "hierarchical_memory_limit 1000\ntotal_cache 500\ntotal_rss 200\ntotal_shmem 0\n");
+    const struct mem_available available = read_available("4:memory:/pod/a\n", "/pod/a", "cgroup cgroup rw,memory");
+    ck_assert(available.limit == 1000 && available.usage.total == UNAVAILABLE);
+}
+END_TEST
+
 /* As under Android's policy. A link to itself cannot be opened by root either. */
 START_TEST(a_cgroup_whose_files_cannot_be_read_has_no_known_limit)
 {
@@ -489,6 +540,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_reading_of_every_possible_tag_fits_its_section);
     tcase_add_test(tests, an_ancestor_in_cgroup_2_limits_what_is_available);
     tcase_add_test(tests, cgroup_1_counts_where_both_are_mounted_and_inside_a_container);
+    tcase_add_test(tests, cgroup_2_is_explained_at_the_lowest_limit);
+    tcase_add_test(tests, the_parts_add_up_though_the_statistics_lag_or_pages_are_charged_elsewhere);
+    tcase_add_test(tests, a_limit_whose_cgroup_is_out_of_sight_is_not_explained);
     tcase_add_test(tests, a_cgroup_whose_files_cannot_be_read_has_no_known_limit);
     Suite *suite = suite_create("segment");
     suite_add_tcase(suite, tests);

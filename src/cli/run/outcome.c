@@ -3,6 +3,7 @@
 #include "cli/run/owners.h"
 #include "cli/run/run.h"
 #include "cli/subcommand.h"
+#include "snapshot/cgroup_rows.h"
 #include "snapshot/format.h"
 #include "snapshot/row_values.h"
 
@@ -82,6 +83,9 @@ static void tell_last_snapshot(const struct family *family, const struct member 
     struct snapshot snapshot = {0};
     struct source *source = member_open(family, member, &error);
     if (source && source_now(source, &snapshot, &error)) {
+        const struct text cgroup = cgroup_rows_describe(&snapshot);
+        if (snapshot.oom_killed && *cgroup.text)
+            message("%s", cgroup.text);
         print_largest(&snapshot, GROUP_DEFAULT, "tags");
         print_largest(&snapshot, GROUP_FUNCTIONS, "functions");
         if (outlasts_run(&member->image))
@@ -117,13 +121,14 @@ static void tell_of_first(const struct run *run, const struct member *first, con
 static void tell_of_one_killed(const struct catalog_entry *image)
 {
     const struct value_text heap = format_mib(image->heap);
+    const char *by = image->oom_killed ? " by the OOM killer" : "";
     char pid[16];
     snprintf(pid, sizeof pid, "%d", image->pid);
     if (outlasts_run(image))
-        message("%s (%s) was killed with a heap of %s MiB; open it with 'llmtop %s'", image->program, pid, heap.text,
-                image->pid_is_ours ? pid : image->path);
+        message("%s (%s) was killed%s with a heap of %s MiB; open it with 'llmtop %s'", image->program, pid, by,
+                heap.text, image->pid_is_ours ? pid : image->path);
     else
-        message("%s (%d) was killed, last seen with a heap of %s MiB; " SEGMENT_GONE, image->program, image->pid,
+        message("%s (%d) was killed%s, last seen with a heap of %s MiB; " SEGMENT_GONE, image->program, image->pid, by,
                 heap.text);
 }
 
@@ -136,7 +141,7 @@ static void tell_of_killed(const struct family *family)
             killed_add(&killed, &member->image);
     size_t named = 0;
     while (named < killed.count && named < COUNT_OF(killed.largest) &&
-           (named == 0 || killed.largest[named].heap >= NOTABLE_HEAP))
+           (named == 0 || killed.largest[named].heap >= NOTABLE_HEAP || killed.largest[named].oom_killed))
         tell_of_one_killed(&killed.largest[named++]);
     if (killed.count > named)
         message("likewise %zu more, none larger; 'llmtop list' shows those that are kept", killed.count - named);

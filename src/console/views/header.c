@@ -51,6 +51,8 @@ static void draw_state(const struct console *console, struct pen *pen)
         pen_whole(pen, STYLE_WARNING, "  %s", paused ? "PAUSED" : is_range ? "RANGE" : "RECORDING");
     if (session->latest.stopped)
         pen_whole(pen, STYLE_WARNING, "  STOPPED");
+    else if (session->latest.oom_killed)
+        pen_whole(pen, STYLE_BAD, "  OOM-KILLED");
     else if (!still || state != PROCESS_LIVE)
         pen_whole(pen, states[state].style, "  %s", states[state].word);
 }

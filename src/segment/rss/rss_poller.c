@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "proc/mem_available.h"
+#include "segment/rss/cgroup_metrics.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -78,6 +79,7 @@ static bool conclude(struct rss_poller *poller, const struct tag_names *names, c
         const struct mem_available available = mem_available_read("/proc", proc);
         fresh->metrics[METRIC_AVAILABLE].bytes = available.available;
         fresh->metrics[METRIC_CGROUP_LIMIT].bytes = available.limit;
+        cgroup_metrics_fill(fresh, &available.usage);
     }
     if (membership) {
         membership->pss = poller->residency.pss;

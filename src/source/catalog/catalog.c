@@ -57,27 +57,29 @@ static bool describe(struct catalog_entry *entry, int fd, const struct pid_names
     /* Only now are the values of a process that has ended sure to be final. */
     if (liveness.state != PROCESS_LIVE && header.state == WIRE_RUNNING && !segment_file_header(fd, &header, &ignored))
         return false;
-    *entry = (struct catalog_entry){.pid = pid != 0 ? pid : identity->pid,
-                                    .parent_pid = identity->parent_pid,
-                                    .pid_is_ours = pid != 0,
-                                    .own_pid = identity->pid,
-                                    .pid_namespace = identity->pid_namespace,
-                                    .start_ticks = identity->start_ticks,
-                                    .run = identity->run,
-                                    .state = liveness.state,
-                                    .replaced = liveness.replaced,
-                                    .leaving = liveness.state == PROCESS_LIVE && header.state != WIRE_RUNNING,
-                                    .started = identity->began_wall,
-                                    .found_dead = header.found_dead ? header.found_dead : CATALOG_NOT_FOUND_DEAD,
-                                    .last_active = header.active,
-                                    .heap = heap_of(fd, &header),
-                                    .heap_peak = bounded(larger(header.heap.peak, header.heap.total)),
-                                    .rss = UNAVAILABLE,
-                                    .peak_rss = bounded(header.final_peak_rss),
-                                    .has_final_peak = header.final_peak_rss > 0,
-                                    .child_peak_rss = bounded(header.child_peak_rss),
-                                    .untracked_programs = bounded(header.untracked_programs),
-                                    .file_bytes = (int64_t)status.st_blocks * 512};
+    *entry =
+        (struct catalog_entry){.pid = pid != 0 ? pid : identity->pid,
+                               .parent_pid = identity->parent_pid,
+                               .pid_is_ours = pid != 0,
+                               .own_pid = identity->pid,
+                               .pid_namespace = identity->pid_namespace,
+                               .start_ticks = identity->start_ticks,
+                               .run = identity->run,
+                               .state = liveness.state,
+                               .replaced = liveness.replaced,
+                               .oom_killed = liveness.state == PROCESS_DEAD && header.oom_verdict == WIRE_OOM_KILLED,
+                               .leaving = liveness.state == PROCESS_LIVE && header.state != WIRE_RUNNING,
+                               .started = identity->began_wall,
+                               .found_dead = header.found_dead ? header.found_dead : CATALOG_NOT_FOUND_DEAD,
+                               .last_active = header.active,
+                               .heap = heap_of(fd, &header),
+                               .heap_peak = bounded(larger(header.heap.peak, header.heap.total)),
+                               .rss = UNAVAILABLE,
+                               .peak_rss = bounded(header.final_peak_rss),
+                               .has_final_peak = header.final_peak_rss > 0,
+                               .child_peak_rss = bounded(header.child_peak_rss),
+                               .untracked_programs = bounded(header.untracked_programs),
+                               .file_bytes = (int64_t)status.st_blocks * 512};
     if (liveness.state == PROCESS_LIVE && *liveness.proc)
         read_process(entry, liveness.proc);
     entry->likely_peak_rss = entry->peak_rss > 0 ? entry->peak_rss : entry->heap_peak;
@@ -207,6 +209,13 @@ void catalog_note_stopped(const struct catalog_entry *entry)
 {
     const uint32_t stopped = 1;
     write_header_field(entry, offsetof(struct wire_header, stopped), &stopped, sizeof stopped);
+}
+
+void catalog_note_oom(struct catalog_entry *entry, bool killed)
+{
+    const uint32_t verdict = killed ? WIRE_OOM_KILLED : WIRE_OOM_NO_EVIDENCE;
+    entry->oom_killed = killed;
+    write_header_field(entry, offsetof(struct wire_header, oom_verdict), &verdict, sizeof verdict);
 }
 
 static bool is_live(int folder, const char *name)

@@ -17,8 +17,9 @@ struct catalog_entry {
     uint64_t pid_namespace, start_ticks;
     uint64_t run;
     enum process_state state;
-    bool replaced; /* the image ended by exec, and counts as exited */
-    bool leaving;  /* it is live, but in the middle of its exit or exec */
+    bool replaced;   /* the image ended by exec, and counts as exited */
+    bool oom_killed; /* a reader has found that */
+    bool leaving;    /* it is live, but in the middle of its exit or exec */
     int64_t started;
     int64_t found_dead, last_active; /* these two order the deaths */
     int64_t heap, heap_peak;         /* from the header alone, so within 64 KiB a thread */
@@ -62,6 +63,9 @@ struct source *catalog_follow(const struct catalog_entry *entry, struct error *e
  * had a live process stopped. */
 void catalog_note_dead(struct catalog_entry *entry, int64_t time);
 void catalog_note_stopped(const struct catalog_entry *entry);
+
+/* Whether the OOM killer ended that dead process. */
+void catalog_note_oom(struct catalog_entry *entry, bool killed);
 
 /* Removes an entry's file, and refuses if its process lives. A file that is already gone counts as removed. */
 bool catalog_remove(const struct catalog_entry *entry, struct error *error);

@@ -3,12 +3,14 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/xalloc.h"
+#include "proc/oom_watch.h"
 #include "proc/process_name.h"
 #include "proc/procfs.h"
 #include "segment/reconcile.h"
 #include "segment/rss/rss_poller.h"
 #include "segment/rss/staleness.h"
 #include "segment/warnings.h"
+#include "snapshot/cgroup_rows.h"
 #include "source/live/bss.h"
 #include "source/live/liveness.h"
 #include "source/live/segment_source.h"
@@ -25,7 +27,8 @@ struct untracked_source {
     struct rss_poller poller;
     struct wire_rss rss;        /* the latest reading, whose time is 0 before the first */
     struct rss_reading carried; /* the latest full measurement, carried forward to that reading */
-    bool ended;
+    struct oom_watch oom_watch;
+    bool ended, oom_killed;
 };
 
 static const struct source_ops untracked_ops;
@@ -57,8 +60,15 @@ static void look_for_segment(struct untracked_source *self)
 static void check_life(struct untracked_source *self, char proc[LIVENESS_PROC_SIZE])
 {
     *proc = '\0';
-    if (self->ended || liveness_still_there(self->process.pid, self->process.start_ticks, proc))
+    if (self->ended)
         return;
+    if (liveness_still_there(self->process.pid, self->process.start_ticks, proc)) {
+        if (!self->source.membership)
+            oom_watch_look(&self->oom_watch, proc);
+        return;
+    }
+    const struct oom_suspect suspect = {self->process.pid, self->program, self->oom_watch.began};
+    self->oom_killed = self->oom_watch.seen > 0 && oom_watch_blames(&self->oom_watch, &suspect, 0);
     self->ended = true;
     look_for_segment(self);
 }
@@ -108,6 +118,7 @@ static struct source *duplicate(const struct source *source, struct error *error
     struct untracked_source *copy = untracked_of(other);
     copy->started = self->started;
     copy->rss = self->rss;
+    copy->oom_watch = self->oom_watch;
     copy->poller.latest.time = self->poller.latest.time;
     memcpy(copy->poller.latest.metrics, self->poller.latest.metrics, sizeof copy->poller.latest.metrics);
     memcpy(copy->program, self->program, sizeof copy->program);
@@ -146,13 +157,15 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
     struct snapshot *snapshot = &raw->counted;
     snapshot_reset(snapshot);
     snapshot->pid = self->process.pid;
-    snapshot->state = self->ended ? PROCESS_EXITED : PROCESS_LIVE;
+    snapshot->state = self->oom_killed ? PROCESS_DEAD : self->ended ? PROCESS_EXITED : PROCESS_LIVE;
     snapshot->program = snapshot_text(snapshot, self->program, strlen(self->program));
     snapshot->started = self->started;
     snapshot->frames = UNAVAILABLE;
     add_rows(self, snapshot);
     snapshot_warn(snapshot, "%s to see its heap, its tags and who owns what is Untracked", remedy(&self->process).text);
     warnings_add_untracked(snapshot, &self->poller.latest);
+    if (self->oom_killed)
+        cgroup_rows_note_oom_kill(snapshot);
     return true;
 }
 

@@ -109,8 +109,8 @@ static struct catalog_entry seen_again(const struct catalog_entry *before, const
 {
     struct catalog_entry image = *entry;
     image.peak_rss = larger(entry->peak_rss, before->peak_rss);
-    image.likely_peak_rss = entry->peak_rss > 0 ? image.peak_rss
-                                                : before->likely_peak_rss + bounded(entry->heap_peak - before->heap_peak);
+    image.likely_peak_rss =
+        entry->peak_rss > 0 ? image.peak_rss : before->likely_peak_rss + bounded(entry->heap_peak - before->heap_peak);
     return image;
 }
 
@@ -160,10 +160,15 @@ static bool is_collectable(const struct member *member)
            (!member->listed || member->image.state == PROCESS_EXITED);
 }
 
+static bool is_named_before(const struct catalog_entry *image, const struct catalog_entry *other)
+{
+    return image->oom_killed != other->oom_killed ? image->oom_killed : image->heap > other->heap;
+}
+
 void killed_add(struct killed *killed, const struct catalog_entry *image)
 {
     size_t at = killed->count < COUNT_OF(killed->largest) ? killed->count : COUNT_OF(killed->largest);
-    for (; at > 0 && killed->largest[at - 1].heap < image->heap; at--)
+    for (; at > 0 && is_named_before(image, &killed->largest[at - 1]); at--)
         if (at < COUNT_OF(killed->largest))
             killed->largest[at] = killed->largest[at - 1];
     if (at < COUNT_OF(killed->largest))

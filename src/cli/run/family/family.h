@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/run/family/highest.h"
 #include "export/capture.h"
+#include "proc/oom_watch.h"
 #include "source/catalog/catalog.h"
 
 /* One process, through any exec. */
@@ -26,10 +27,12 @@ struct member {
     struct recorded_member *recorded; /* from the start of its recording until that is closed */
     bool csv_begun, recording_decided;
 
+    struct oom_watch oom_watch;
+    bool death_is_judged;
     bool died_by_itself; /* before the run was told to stop it */
 };
 
-/* The killed processes with the largest heaps, largest first, and how many there are in all. */
+/* The killed processes that the OOM killer ended or else had the largest heaps, and how many there are in all. */
 struct killed {
     struct catalog_entry largest[3];
     size_t count;

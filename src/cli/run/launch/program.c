@@ -160,6 +160,8 @@ void program_describe_end(const struct program *program, char *out, size_t size)
     const size_t number = (size_t)WTERMSIG(status);
     if (!WIFSIGNALED(status))
         snprintf(out, size, "exited with status %d", WEXITSTATUS(status));
+    else if (program->oom_killed)
+        snprintf(out, size, "killed by the OOM killer");
     else if (number < COUNT_OF(signal_names) && signal_names[number])
         snprintf(out, size, "killed by %s", signal_names[number]);
     else

@@ -28,6 +28,7 @@ struct program {
     bool running;
     struct group_signal witness; /* while the program runs, unless it has a session of its own */
     int wait_status;             /* once it has ended */
+    bool oom_killed;             /* see oom_kills.h */
     bool interrupted;            /* llmtop has had SIGINT */
     bool other_children;         /* as of the last program_reap, this process has children that run */
     int64_t highest_rss; /* of the descendants that have been reaped, by this process or by those that it has reaped */

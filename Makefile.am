@@ -59,6 +59,7 @@ include src/worlds/files.am
 include src/assets/files.am
 include src/attribution/files.am
 include src/scan/files.am
+include src/cpu/files.am
 include src/source/files.am
 include src/profile/files.am
 include src/recording/files.am

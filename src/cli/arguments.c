@@ -9,6 +9,7 @@
 #include "cli/scanner.h"
 #include "recording/read/recording_source.h"
 #include "source/range_source.h"
+#include "source/source_cpu.h"
 #include "target/target.h"
 
 #include <getopt.h>
@@ -134,7 +135,8 @@ struct source *arguments_open(const struct arguments *arguments, const char *tar
 static struct source *open_and_scan(const struct arguments *arguments, const char *target, struct error *error)
 {
     struct source *source = arguments_open(arguments, target, error);
-    if (!source || !arguments->scan || scanner_scan(source, &(struct scan_options){0}, error))
+    if (!source || ((!arguments->scan || scanner_scan(source, &(struct scan_options){0}, error)) &&
+                    (!arguments->cpu || source_sample_cpu(source, true, error))))
         return source;
     source_close(source);
     return NULL;

@@ -30,6 +30,7 @@ struct arguments {
     int64_t seconds;                   /* in nanoseconds, or 0 */
     bool once, exec;
     bool scan;
+    bool cpu, blocked;
     const char *since;
     int64_t again;            /* in nanoseconds, or 0 */
     struct option_list given; /* each once */
@@ -79,6 +80,10 @@ struct option_spec {
     {                                                                    \
         .name = "scan", OPTION_FIELD(OPTION_FLAG, scan), .help = (help_) \
     }
+#define CPU_OPTION(help_)                                              \
+    {                                                                  \
+        .name = "cpu", OPTION_FIELD(OPTION_FLAG, cpu), .help = (help_) \
+    }
 #define FORMAT_OPTION                                                              \
     {                                                                              \
         .name = "format", .value = "ue|long", OPTION_FIELD(OPTION_FORMAT, format), \
@@ -106,7 +111,8 @@ void arguments_free(struct arguments *arguments);
 /* Opens a TARGET under the read options and --interval, and shows progress if that takes long. */
 struct source *arguments_open(const struct arguments *arguments, const char *target, struct error *error);
 
-/* The same for a subcommand that shows one moment, and so refuses a range. This and the next three obey --scan. */
+/* The same for a subcommand that shows one moment, and so refuses a range. This and the next three obey --scan and
+ * --cpu. */
 struct source *arguments_open_moment(const struct arguments *arguments, const char *target, struct error *error);
 
 /* For the console, which can move on from a moment. With a WHEN the first operand is opened whole, and `*start` is

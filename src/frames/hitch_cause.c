@@ -304,6 +304,7 @@ void hitch_cause_find(const struct timing *timing, struct frame_run run, struct 
 {
     const struct frame_stats *frame = run.frames[run.at];
     *cause = (struct hitch_cause){.timing = timing, .run = run, .frame = frame, .usual = find_usual(&run)};
+    cause->findings = frame->hitch ? findings_of(timing->activity, frame) : NULL;
     if (frame->scope_count == 0)
         return;
     struct search_context *search = xalloc(1, sizeof *search + frame->scope_count * sizeof *search->loads);

@@ -3,6 +3,7 @@
 #ifndef FRAMES_HITCH_CAUSE_H
 #define FRAMES_HITCH_CAUSE_H
 
+#include "frames/activity/hitch_findings.h"
 #include "frames/thread_load.h"
 
 /* A part of one thread's time. */
@@ -29,6 +30,7 @@ struct hitch_cause {
     struct frame_run run;
     const struct frame_stats *frame;
     const struct frame_stats *usual; /* a neighbour that is much shorter, or NULL */
+    const struct findings *findings; /* from samples, or NULL */
 
     enum hitch_cause_kind kind;
     struct candidate cause;

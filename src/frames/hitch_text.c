@@ -61,9 +61,19 @@ static void add_candidate(struct sentence *sentence, const struct hitch_cause *c
         add(sentence, ", %s", chain.text);
 }
 
+/* Scopes are exact and have the program's own names, so samples give the verdict only where no scope does. */
+static bool rests_on_samples(const struct hitch_cause *cause)
+{
+    return cause->findings && !cause->cause.scope;
+}
+
 struct sentence hitch_cause_verdict(const struct hitch_cause *cause)
 {
     struct sentence sentence = {""};
+    if (rests_on_samples(cause)) {
+        add(&sentence, "%s", findings_verdict(cause->timing->activity, cause->findings).text);
+        return sentence;
+    }
     if (cause->kind == HITCH_CAUSE_UNTIMED)
         add(&sentence, "Nothing was timed in these %s; add LLM_CYCLE_SCOPE, or see 'stat group list'",
             format_time_in_words(cause->frame->length).text);
@@ -80,7 +90,9 @@ struct sentence hitch_cause_in_brief(const struct hitch_cause *cause)
 {
     struct sentence sentence = {""};
     const struct candidate *culprit = &cause->cause;
-    if (!culprit->thread) {
+    if (rests_on_samples(cause)) {
+        add(&sentence, "%s", findings_in_brief(cause->timing->activity, cause->findings).text);
+    } else if (!culprit->thread) {
         add(&sentence, cause->kind == HITCH_CAUSE_UNTIMED ? "nothing was timed" : "no timed work");
     } else if (!culprit->scope) {
         add(&sentence, "%s: outside every scope", culprit->thread);
@@ -169,10 +181,11 @@ static void tell_of_neighbours(struct sentence *notes, const struct hitch_cause 
 
 static void tell_of_waiting(struct sentence *notes, const struct hitch_cause *cause)
 {
-    if (cause->kind == HITCH_CAUSE_ALL_WAITED) {
+    if (cause->kind == HITCH_CAUSE_ALL_WAITED && !cause->findings) {
         add(notes, " Look to what is not timed: a sleep, the GPU, I/O, a thread with no scopes, or a process that was "
                    "stopped.");
-    } else if (cause->wait.thread && cause->wait.time > cause->frame->length / 6) {
+    } else if (cause->kind != HITCH_CAUSE_ALL_WAITED && cause->wait.thread &&
+               cause->wait.time > cause->frame->length / 6) {
         add(notes, " ");
         add_candidate(notes, cause, &cause->wait, true);
         add(notes, ".");
@@ -206,6 +219,8 @@ static void tell_of_other(struct table *table, const struct hitch_cause *cause, 
 void hitch_cause_explain(const struct hitch_cause *cause, struct table *table)
 {
     table_say(table, "%s", hitch_cause_verdict(cause).text);
+    if (cause->findings && !rests_on_samples(cause))
+        table_say(table, "By the samples, %s.", findings_verdict(cause->timing->activity, cause->findings).text);
     struct sentence notes = {""};
     if (is_command(cause, &cause->cause)) {
         tell_of_command(&notes, cause);
@@ -215,6 +230,8 @@ void hitch_cause_explain(const struct hitch_cause *cause, struct table *table)
         tell_of_neighbours(&notes, cause);
     tell_of_waiting(&notes, cause);
     tell_of_frame(&notes, cause);
+    if (!cause->cause.scope && !cause->timing->activity)
+        add(&notes, " With --cpu, or after 'cpu on', samples name the function.");
     if (*notes.text)
         table_say(table, "%s", notes.text + 1);
     for (size_t i = 0; i < MAX_OTHER_CANDIDATES && cause->others[i].thread; i++)

@@ -5,9 +5,17 @@
 static struct thread_load *thread_load_at(struct thread_loads *loads, uint32_t track, const char *thread)
 {
     while (loads->count <= track)
-        loads->tracks[loads->count++] = (struct thread_load){0};
+        loads->tracks[loads->count++] = (struct thread_load){.asleep = UNAVAILABLE};
     loads->tracks[track].thread = thread;
     return &loads->tracks[track];
+}
+
+static void take_out_sleep(struct thread_load *load, int64_t blocked)
+{
+    if (blocked == UNAVAILABLE)
+        return;
+    load->asleep = smaller(bounded(blocked - load->waiting), load->busy);
+    load->busy -= load->asleep;
 }
 
 void thread_loads_of(const struct timing *timing, const struct frame_stats *frame, struct thread_loads *loads)
@@ -29,6 +37,8 @@ void thread_loads_of(const struct timing *timing, const struct frame_stats *fram
         load->outside = bounded(frame->length - load->busy - load->waiting);
         load->busy += track == frame->track && load->thread ? load->outside : 0;
     }
+    if (frame->track != 0)
+        take_out_sleep(&loads->tracks[frame->track], activity_log_blocked_in(timing->activity, frame));
 }
 
 uint32_t frame_command_around(const struct timing *timing, const struct frame_stats *frame, uint32_t scope)

@@ -6,11 +6,13 @@
 #include "snapshot/format.h"
 
 /* A scope's own time is waiting if it is marked as a wait, and otherwise work. Outside every scope, the thread that
- * ends the frame is taken to work, and nothing is known of the other threads. */
+ * ends the frame is taken to work, and nothing is known of the other threads. But where samples show that this thread
+ * was blocked for longer than it was in waits, the rest is sleep and no work. */
 struct thread_load {
     const char *thread; /* NULL for a track that the frame does not know */
     int64_t busy, waiting;
-    int64_t outside; /* part of `busy` on the frame's own thread */
+    int64_t asleep;  /* in neither of those; UNAVAILABLE without samples */
+    int64_t outside; /* every scope; on the frame's own thread, part of `busy` and `asleep` */
     int64_t calls, bytes;
 };
 

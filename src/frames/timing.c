@@ -25,6 +25,7 @@ void timing_free(struct timing *timing)
     frame_list_free(&timing->recent);
     frame_list_free(&timing->kept);
     frame_list_free(&timing->brief);
+    length_histogram_free(&timing->lengths);
     free(timing->open);
     *timing = (struct timing){0};
 }

@@ -12,7 +12,9 @@
 #ifndef FRAMES_TIMING_H
 #define FRAMES_TIMING_H
 
+#include "frames/activity/activity_log.h"
 #include "frames/frame_list.h"
+#include "frames/length_histogram.h"
 #include "wire/layout.h"
 #include "wire/timing.h"
 
@@ -54,7 +56,10 @@ struct timing {
     struct frame_stats *open; /* the frame that has not ended, or NULL */
     enum process_state state;
     int64_t threshold;
-    int64_t hitch_count; /* so far, including hitches that are no longer kept */
+    int64_t hitch_count;             /* so far, including hitches that are no longer kept */
+    struct length_histogram lengths; /* of every frame that has been read from a segment */
+
+    const struct activity_log *activity; /* borrowed from the source; NULL unless --cpu has sampled the process */
 };
 
 /* Gives an empty timing its blank items 0. */

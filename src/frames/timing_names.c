@@ -49,6 +49,7 @@ static void read_tracks(struct timing_names *names, const struct section_copy *c
         const struct wire_track *track = section_item(copy, id);
         const char *name = string_table_text(&names->labels, track->name);
         names->threads[id] = *name ? name : "(unnamed)";
+        names->thread_ids[id] = track->thread_id != 0 ? track->thread_id : names->thread_ids[id];
     }
     names->track_count = (size_t)larger(copy->count, 1);
 }

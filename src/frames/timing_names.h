@@ -11,6 +11,7 @@ struct timing_names {
     struct string_table labels;
     struct section_copy nodes; /* as of the last update */
     const char *threads[WIRE_MAX_TRACKS];
+    int32_t thread_ids[WIRE_MAX_TRACKS]; /* as the process knows them; a track keeps the id of its last thread */
     size_t track_count;
 };
 

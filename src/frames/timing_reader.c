@@ -91,8 +91,11 @@ static void take_frames(struct timing_reader *self, const struct section_cache *
             !decode_frame(self, cache, &record, (struct varint_reader){.at = body, .end = body + record.size},
                           &self->damage))
             continue;
-        if (!frame_list_add(list, frame_builder_finish(&self->builder)))
+        const struct frame_stats *frame = frame_builder_finish(&self->builder);
+        if (!frame_list_add(list, frame))
             section_cache_damaged(&self->damage, "frames are out of order");
+        else if (list == &self->timing.recent && frame->number > 0)
+            length_histogram_add(&self->timing.lengths, frame->length);
     }
 }
 

@@ -90,6 +90,15 @@ enum recording_record {
      *  - Twice its length, plus 1 for a hitch; its bytes.
      *  - The values that have changed, each the stat and the bits of a double with their bytes reversed; then 0. */
     RECORD_BRIEF_FRAMES,
+    /* What is new in the arrays of frames/activity/activity_log.h, whose items 0 are never stored. They go on through
+     * an exec. First the string of what could not be sampled. Then three lists, each after its count: the threads'
+     * names as strings; the functions, each the strings of name and module, and 1 for the runtime's; the nodes, each
+     * how far back its caller is, and its function. */
+    RECORD_ACTIVITY_NAMES,
+    /* One stretch, in order through the file: enum recording_stretch_flag; its beginning, length, frames and thread.
+     *  - A count of items, each the thread, enum activity_kind, the stack and the amount.
+     *  - A count of frames, each: its end, less the end before or else the beginning; how long it was blocked. */
+    RECORD_STRETCH,
 
     /* Demands for assets (assets/demand.h) that are new or have changed. First how many have begun so far, and
      * how many were dropped unfinished. Then, up to the end: a key, a size and that many bytes, which a later release
@@ -114,6 +123,7 @@ enum recording_record {
     RECORD_RUN_END, /* the last record: what no member shows, in the form of OMISSIONS */
 };
 
+enum recording_stretch_flag { STRETCH_FLAG_HITCH = 1, STRETCH_FLAG_OPEN = 2 };
 enum recording_group_flag { GROUP_FLAG_ON = 1, GROUP_FLAG_VERBOSE = 2 };
 
 /* The strings that open a demand, as pointers to its members. */

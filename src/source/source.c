@@ -32,6 +32,7 @@ void source_close(struct source *source)
     if (!source)
         return;
     source_forget_scan(source);
+    source_forget_cpu(source);
     source_forget_demands(source);
     source_forget_code(source);
     snapshot_free(&source->raw.counted);
@@ -62,8 +63,10 @@ struct source *source_duplicate(const struct source *source, struct error *error
                                      .loads_in_background = source->loads_in_background,
                                      .past_code = current->past_code,
                                      .read_options = read_options_share(source->read_options)};
-    if (duplicate)
+    if (duplicate) {
         source_share_scan(duplicate, source);
+        source_share_cpu(duplicate, current);
+    }
     return duplicate;
 }
 
@@ -79,6 +82,7 @@ static bool read_raw_present(struct source *source, struct error *error)
         return false;
     source_add_demands(source, &source->raw);
     source_add_scan(source, &source->raw);
+    source_add_cpu(source, &source->raw);
     return true;
 }
 
@@ -163,7 +167,10 @@ const struct timing *source_timing(const struct source *source)
 {
     static const struct timing none;
     const struct source *current = source ? source_current(source) : NULL;
-    return current && current->ops->timing ? current->ops->timing(current) : &none;
+    if (!current)
+        return &none;
+    const struct timing *timing = current->ops->timing ? current->ops->timing(current) : source_cpu_timing(current);
+    return timing ? timing : &none;
 }
 
 void source_take_spans(struct source *source, struct span_list *list)

@@ -22,6 +22,7 @@ struct source {
     struct demand_cache *demand_cache;
     struct kept_scan *kept_scan;
     struct running_scan *running_scan;
+    struct followed_profiler *profiler;
     int64_t threads_image; /* the `started` of the image that source_enable_thread_rules last saw, or 0 */
 };
 
@@ -122,5 +123,13 @@ void source_forget_demands(struct source *source);
 void source_add_scan(struct source *source, struct raw_snapshot *raw);
 void source_share_scan(struct source *to, const struct source *from);
 void source_forget_scan(struct source *source);
+void source_add_cpu(struct source *source, struct raw_snapshot *raw);
+void source_share_cpu(struct source *to, const struct source *from);
+void source_forget_cpu(struct source *source);
+const struct timing *source_cpu_timing(const struct source *source); /* of a kind that has none of its own; or NULL */
+
+/* For a kind that has a timing, before it makes tables from that: the timing's `activity`, brought up to the snapshot.
+ */
+const struct activity_log *source_follow_cpu(struct source *source, const struct snapshot *snapshot, bool is_past);
 
 #endif

@@ -39,7 +39,7 @@ test_a_recording_and_its_copy_show_what_the_segment_does() {
 
 test_a_past_moment_has_its_own_frames_and_no_later_hitch() {
     { calm 70 && synchronous_load && calm 140; } | act
-    expect_words "$(show 'stat unit')" 'Frame 16.00 ms 16.00 ms 16.00 ms 62.5/s 63 0 0 B Since the start 426.00 ms 1'
+    expect_words "$(show 'stat unit')" 'Frame 16.00 ms 16.00 ms 16.00 ms 62.5/s 63 0 0 B 16.00 ms 16.00 ms 16.00 ms Since the start 426.00 ms 1'
     view=$(show 'seek 1.1s' 'stat unit' 'stat hitches')
     expect_words "$view" 'Frame 16.00 ms 16.00 ms'
     expect_words "$view" 'No frame was a hitch.'

@@ -70,6 +70,9 @@ static void show_frames(struct source *source, FILE *out)
     struct error error;
     if (source_timing(source)->path_count > 0 && !script_run(source, NULL, script, COUNT_OF(script), out, &error))
         REQUIRE(*error.text);
+    char flat[] = "stat cpu", tree[] = "stat cpu tree";
+    if (source_timing(source)->activity && !script_run(source, NULL, (char *[]){flat, tree}, 2, out, &error))
+        REQUIRE(*error.text);
 }
 
 static void show_worlds(struct source *source, const struct snapshot *snapshot, FILE *out)

@@ -5,8 +5,8 @@ source "$SOURCE_DIR/tests/support/lib.sh"
 
 # A folder may include itself and what stands before it in its chain.
 chains=(
-    "base wire snapshot proc segment symbols inject frames worlds assets attribution scan source profile recording csv
-        target budget session export console term cli"
+    "base wire snapshot proc segment symbols inject frames worlds assets attribution scan cpu source profile recording
+        csv target budget session export console term cli"
     "base wire tracker api hook"
 )
 # For -LLMCSV, the tracker samples itself and writes the files. For mlockall, it reads its own mappings.

@@ -21,6 +21,7 @@ static const struct option_spec options[] = {
     INTERVAL_OPTION("Time between moments (1); 0 for every frame"),
     {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Stop after N moments from now"},
     SCAN_OPTION("Scan the live heap first, as 'llmtop scan' does"),
+    CPU_OPTION("Sample stacks too, for 'stat cpu' and hitches"),
     {0},
 };
 

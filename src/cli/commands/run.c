@@ -49,6 +49,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
         run_interactive(run);
     unseen_finish(&run->unseen);
     outputs_finish(&run->outputs, &run->family, &run->errors);
+    run_cpu_finish(&run->cpu);
     run_tell_unused_options(run, arguments->stacks);
     run_tell_outcome(run, arguments->headless ? NULL : &run->log);
     if (run->family.keeps_highest)
@@ -114,6 +115,7 @@ static int run_program(const struct arguments *arguments, struct error *error)
     struct run run = {
         .family = {.read_options = arguments->read_options, .keeps_highest = run_wants_summary(arguments)},
         .setup = {.words = arguments->operands, .input = -1},
+        .cpu = {.wanted = arguments->cpu, .tells = arguments->headless && !arguments->save && !arguments->no_summary},
         .log.fd = -1};
     const bool ready = check_usage(arguments, error) && run_budgets_open(&run.budgets, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
@@ -135,10 +137,14 @@ static const struct option_spec options[] = {
      .value = "TAG",
      OPTION_FIELD(OPTION_TEXT, stacks),
      .help = "Record every stack under TAG; '*' for all"},
+    CPU_OPTION("Sample stacks, for 'stat cpu' and hitches"),
     {.name = "csv", .value = "DIR", OPTION_FIELD(OPTION_TEXT, csv), .help = "Write CSV files for each lasting process"},
     FORMAT_OPTION,
     INTERVAL_OPTION("Between moments (CSV 5, --save 1); 0 for every frame"),
-    {.name = "save", .value = "FILE", OPTION_FIELD(OPTION_TEXT, save), .help = "Record the run's processes in one file"},
+    {.name = "save",
+     .value = "FILE",
+     OPTION_FIELD(OPTION_TEXT, save),
+     .help = "Record the run's processes in one file"},
     {.name = "process",
      .value = "GLOB",
      OPTION_FIELD(OPTION_TEXT, process),

@@ -1,3 +1,4 @@
+#include "cli/cpu_target.h"
 #include "cli/message.h"
 #include "cli/subcommand.h"
 #include "cli/write_output.h"
@@ -32,8 +33,28 @@ static bool write_stacks(struct source *source, const struct arguments *argument
     return done;
 }
 
+static bool write_cpu_stacks(const struct arguments *arguments, struct error *error)
+{
+    struct profile profile = {0};
+    const bool built = cpu_target_profile(&profile, arguments, error);
+    struct collapsed collapsed = collapsed_make(&profile, arguments->blocked ? CPU_BLOCKED : CPU_TIME);
+    struct buffer text = {0};
+    collapsed_write(&text, &collapsed);
+    const bool done = built && write_output(&text, arguments->output, error);
+    if (done && text.size == 0)
+        message("there are no stacks, as no thread %s in that time", arguments->blocked ? "was blocked" : "ran");
+    buffer_free(&text);
+    collapsed_free(&collapsed);
+    profile_free(&profile);
+    return done;
+}
+
 static int stacks(const struct arguments *arguments, struct error *error)
 {
+    if (!cpu_target_check_usage(arguments, error))
+        return STATUS_BAD_INPUT;
+    if (arguments->cpu)
+        return status_of(write_cpu_stacks(arguments, error));
     if (arguments->calls && (arguments->blocks || arguments->platform))
         return status_of(error_set(error, "--calls counts the heap's allocations; leave out --blocks and --platform"));
     struct source *source = arguments_open_moment(arguments, arguments->operands[0], error);
@@ -49,6 +70,8 @@ static const struct option_spec options[] = {
     {.name = "platform", OPTION_FIELD(OPTION_FLAG, platform), .help = "The program's mappings, and not the heap"},
     {.name = "blocks", OPTION_FIELD(OPTION_FLAG, blocks), .help = "Count blocks, and not bytes"},
     {.name = "calls", OPTION_FIELD(OPTION_FLAG, calls), .help = "Count the calls that have ever allocated"},
+    CPU_TARGET_OPTIONS,
+    {.name = "blocked", OPTION_FIELD(OPTION_FLAG, blocked), .help = "With --cpu, the time blocked in its place"},
     OUTPUT_OPTION("FILE", "Where to write (standard output)"),
     {0},
 };

@@ -18,6 +18,8 @@ static int show(const struct arguments *arguments, const struct budget_limits *l
 
 static int watch(const struct arguments *arguments, struct error *error)
 {
+    if (arguments->cpu && !arguments->operands[0])
+        return status_of(error_set(error, "--cpu needs a PID; or pick a process, and type 'cpu on'"));
     struct budget_gate gate;
     const int status =
         budget_gate_open(&gate, arguments, error) ? show(arguments, &gate.limits, error) : STATUS_BAD_INPUT;
@@ -25,10 +27,15 @@ static int watch(const struct arguments *arguments, struct error *error)
     return status;
 }
 
+static const struct option_spec options[] = {
+    CPU_OPTION("Sample the process's stacks, as 'cpu on' does"),
+    {0},
+};
+
 const struct subcommand watch_subcommand = {
     .name = "",
     .usage = "[TARGET]",
     .summary = "Open the console; with no TARGET, pick a tracked process",
-    .syntax = {.most = 1, .takes_read_options = true, .takes_budgets = true},
+    .syntax = {.options = options, .most = 1, .takes_read_options = true, .takes_budgets = true},
     .run = watch,
 };

@@ -15,7 +15,7 @@ static enum poll_level poll_level_of(const struct run *run, bool headless)
 {
     if (run->budgets.wanted)
         return POLL_LEVEL_BUDGETS;
-    return headless && !outputs_wanted(&run->outputs) ? POLL_LEVEL_OUTCOME : POLL_LEVEL_PROGRESS;
+    return headless && !outputs_wanted(&run->outputs) && !run->cpu.wanted ? POLL_LEVEL_OUTCOME : POLL_LEVEL_PROGRESS;
 }
 
 void run_begin(struct run *run, bool headless)
@@ -67,6 +67,7 @@ static void scan(struct run *run, int64_t now)
         deferred_errors_fail(&run->errors, &error);
     unseen_step(&run->unseen);
     scan_timer_note_scan(&run->scan_timer, now, clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+    run_cpu_step(&run->cpu, &run->family, &run->errors);
     check_tracking(run, now);
 }
 

@@ -9,6 +9,7 @@
 #include "cli/run/launch/program.h"
 #include "cli/run/outputs.h"
 #include "cli/run/run_budgets.h"
+#include "cli/run/run_cpu.h"
 
 struct run {
     struct program_setup setup;
@@ -21,6 +22,7 @@ struct run {
     struct outputs outputs;
     struct deferred_errors errors;
     struct run_budgets budgets;
+    struct run_cpu cpu;
     struct scan_timer scan_timer;
 
     int64_t untracked_since; /* 0 while the first program is tracked */

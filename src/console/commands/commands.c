@@ -1,6 +1,7 @@
 #include "console/commands/commands.h"
 
 #include "console/commands/actions.h"
+#include "console/commands/cpu.h"
 #include "console/commands/frames.h"
 #include "csv/write/ue_csv.h"
 
@@ -157,6 +158,13 @@ const struct command commands[] = {
      .help = "Queued work, and who queued it",
      .details = "By origin, time and bytes are charged back along the whole chain, with the first cause at the top. "
                 "QUEUE is a call's average wait in the queue. With no argument it shows all three."},
+    {.name = "stat cpu", .arguments = "[flat|tree]", .view = {.make = make_cpu},
+     .help = "Each thread's functions, from samples",
+     .details = "It covers the last 5 seconds, or the whole run of a program that has ended. EXC is the time on a "
+                "processor in the function itself, and INC with what it called. RUN QUEUE is the wait for a processor."},
+    {.name = "cpu", .arguments = "[on|off]", .run = act_cpu, .needs = NEEDS_TARGET,
+     .help = "Sample stacks, for 'stat cpu' and hitches",
+     .details = "It never stops the program, and lasts until the console ends or attaches elsewhere."},
     {.name = "stat hitches", .view = {.make = make_hitches, .opens = "stat dumphitches", .opens_alone = true},
      .help = "List the hitches; Enter opens one"},
     {.name = "stat dumphitches", .arguments = "[FRAME|worst]", .complete = complete_hitches,

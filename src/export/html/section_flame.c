@@ -1,7 +1,9 @@
-/* Flame graphs: of the heap at each of the page's moments, and of the mappings at the last. */
+/* Flame graphs: of the heap at each of the page's moments, of the mappings at the last, and of sampled time. */
+#include "base/mem.h"
 #include "base/order.h"
 #include "export/collapsed.h"
 #include "export/html/section.h"
+#include "profile/cpu_profile.h"
 #include "profile/memory_profile.h"
 #include "snapshot/row_values.h"
 
@@ -60,8 +62,9 @@ static json_t *pack_graph(const char *title, json_t *time, struct collapsed *col
             rest = value_add(rest, collapsed->stacks[i].value);
     }
     name_map_free(&list.indexes);
-    return json_pack("{so so sb so so so}", "name", json_text(title), "time", time, "estimate", collapsed->sampled,
-                     "names", list.names, "stacks", stacks, "rest", html_quantity(unit, rest));
+    return json_pack("{so so sb sb so so so}", "name", json_text(title), "time", time, "isTime", unit == QUANTITY_TIME,
+                     "estimate", collapsed->sampled || unit == QUANTITY_TIME, "names", list.names, "stacks", stacks,
+                     "rest", json_integer_or_null(rest));
 }
 
 /* A snapshot without stacks adds none. */
@@ -77,6 +80,21 @@ static void add_graph(json_t *graphs, const struct html_capture *capture, const 
         json_push(graphs, pack_graph(title, html_time(capture, snapshot->time), &collapsed,
                                      profile_find_type(&profile, MEMORY_BYTES)->unit));
     collapsed_free(&collapsed);
+    profile_free(&profile);
+}
+
+static void add_time_graphs(json_t *graphs, const struct html_capture *capture)
+{
+    static const char *const kinds[][2] = {{CPU_TIME, "Time on a processor"}, {CPU_BLOCKED, "Time blocked"}};
+    struct profile profile = {0};
+    struct error ignored;
+    cpu_profile_build(&profile, capture->source, &ignored);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        struct collapsed collapsed = collapsed_make(&profile, kinds[i][0]);
+        if (collapsed.count > 0)
+            json_push(graphs, pack_graph(kinds[i][1], json_null(), &collapsed, QUANTITY_TIME));
+        collapsed_free(&collapsed);
+    }
     profile_free(&profile);
 }
 
@@ -103,6 +121,7 @@ static json_t *describe(void *state, const struct html_capture *capture)
             add_graph(graphs, capture, text_format("Heap %s", moment->words.text).text, moment->snapshot, false);
     }
     add_graph(graphs, capture, "Mappings", &capture->snapshot, true);
+    add_time_graphs(graphs, capture);
     return graphs;
 }
 

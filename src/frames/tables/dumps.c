@@ -149,13 +149,23 @@ static int64_t parse_frame_number(const char *text)
     return strlen(text) < 18 && !text[strspn(text, "0123456789")] ? strtoll(text, NULL, 10) : 0;
 }
 
+bool dumps_find_worst_hitch(const struct timing *timing, int64_t until, struct hitch *hitch)
+{
+    size_t before_worst = 0;
+    int64_t longest = -1;
+    for (size_t before = 0, step = 0; dumps_next_hitch(timing, until, &step, hitch); before = step) {
+        if (frame_of(hitch)->length > longest) {
+            longest = frame_of(hitch)->length;
+            before_worst = before;
+        }
+    }
+    return dumps_next_hitch(timing, until, &before_worst, hitch);
+}
+
 static int64_t worst_hitch(const struct timing *timing, int64_t until)
 {
     struct hitch hitch;
-    const struct frame_stats *worst = NULL;
-    for (size_t step = 0; dumps_next_hitch(timing, until, &step, &hitch);)
-        worst = !worst || frame_of(&hitch)->length > worst->length ? frame_of(&hitch) : worst;
-    return worst ? worst->number : 0;
+    return dumps_find_worst_hitch(timing, until, &hitch) ? frame_of(&hitch)->number : 0;
 }
 
 bool dumps_add_hitches(struct tables *tables, const struct timing *timing, int64_t until, const char *which,

@@ -18,6 +18,9 @@ struct hitch {
 /* Goes through the hitches from the newest, which may still be open. `step` must be 0 at first. */
 bool dumps_next_hitch(const struct timing *timing, int64_t until, size_t *step, struct hitch *hitch);
 
+/* False if there is none. */
+bool dumps_find_worst_hitch(const struct timing *timing, int64_t until, struct hitch *hitch);
+
 /* "hitches": a row for each, with its verdict in brief. */
 void dumps_add_hitch_list(struct tables *tables, const struct timing *timing, int64_t until);
 

@@ -42,8 +42,8 @@ static void add_thread(struct tree_builder *tree, uint32_t track)
     const struct thread_load *load = &tree->loads.tracks[track];
     struct table_row *row = TABLE_ADD_ROW(tree->table, .name = load->thread, .severity = TABLE_STRONG);
     tree->threads[track] = row;
-    table_set_int(row, BUSY, load->busy);
-    table_set_int(row, INCLUSIVE, load->busy + load->waiting);
+    (load->asleep > 0 ? table_estimate : table_set)(row, BUSY, (double)load->busy);
+    table_set_int(row, INCLUSIVE, load->busy + load->waiting + bounded(load->asleep));
     table_set_int(row, BYTES, tree->cause->frame->open ? UNAVAILABLE : load->bytes);
     if (track != tree->cause->frame->track || load->outside == 0)
         return;
@@ -51,6 +51,8 @@ static void add_thread(struct tree_builder *tree, uint32_t track)
                         .severity = severity_of(tree->cause, track, NULL));
     for (size_t column = BUSY; column <= EXCLUSIVE; column++)
         table_set_int(row, column, load->outside);
+    if (load->asleep > 0)
+        table_estimate(row, BUSY, (double)bounded(load->outside - load->asleep));
 }
 
 static const char *note_of(struct tree_builder *tree, const struct frame_scope *scope)
@@ -124,15 +126,20 @@ struct table *frame_tree_add(struct tables *tables, const char *name, const char
              : cause->timing->state == PROCESS_LIVE ? " so far"
              : cause->timing->state == PROCESS_DEAD ? " or more, until the program died"
                                                     : ", until the program exited");
+    const bool has_rows = frame->scope_count > 0 || !cause->findings; /* samples tell more than "(outside scopes)" */
     struct table *table =
         TABLE_ADD(tables, .name = name, .subject = number, .title = frame->number > 0 ? title : "Window",
-                  .description = description, .row_title = "SCOPE", TABLE_COLUMNS(columns),
-                  .order = TABLE_LARGEST_FIRST, .window = {.length = frame->length, .scope = "thread"});
+                  .description = description, .row_title = "SCOPE", .columns = columns,
+                  .column_count = has_rows ? COUNT_OF(columns) : 0, .order = TABLE_LARGEST_FIRST,
+                  .window = {.length = frame->length, .scope = "thread"});
     if (frame->hitch)
         hitch_cause_explain(cause, table);
     tree->cause = cause;
     tree->table = table;
-    add_rows(tree);
+    if (has_rows)
+        add_rows(tree);
     free(tree);
+    if (cause->findings)
+        findings_add_tables(tables, number, cause->timing->activity, cause->findings);
     return table;
 }

@@ -4,12 +4,16 @@
 #include "base/bounds.h"
 #include "base/clock.h"
 #include "base/mem.h"
+#include "base/order.h"
+#include "base/percentile.h"
+#include "base/xalloc.h"
 #include "frames/tables/aggregate.h"
 #include "frames/tables/per_second.h"
 #include "frames/thread_load.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { GRAPH_FRAMES = 240 };
 
@@ -19,7 +23,7 @@ enum { GRAPH_FRAMES = 240 };
 /* The frame's own thread bounds it whatever the others do, if it waits for less than this much. */
 #define BRIEF_WAIT 0.1
 
-enum { MEAN, MAX, MIN, RATE, FRAMES, HITCHES, BYTES };
+enum { MEAN, MAX, MIN, RATE, FRAMES, HITCHES, BYTES, P50, P95, P99 };
 
 static const struct table_column frame_columns[] = {
     [MEAN] = {"mean", "AVG", TABLE_TIME, .importance = 5},
@@ -29,7 +33,29 @@ static const struct table_column frame_columns[] = {
     [FRAMES] = {"frames", "COUNT", TABLE_COUNT, .importance = 0},
     [HITCHES] = {"hitches", "HITCHES", TABLE_COUNT, .importance = 3},
     [BYTES] = {"allocated", "ALLOC", TABLE_BYTES, .importance = 2},
+    [P50] = {"p50", "P50", TABLE_TIME, .importance = 1},
+    [P95] = {"p95", "P95", TABLE_TIME, .importance = 2},
+    [P99] = {"p99", "P99", TABLE_TIME, .importance = 3},
 };
+
+static const size_t percents[] = {[P50] = 50, [P95] = 95, [P99] = 99};
+
+static int shortest_first(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static void set_percentiles(struct table_row *row, const struct frame_window *window)
+{
+    const size_t count = window_size(window);
+    int64_t *lengths = xalloc(count, sizeof *lengths);
+    for (size_t i = 0; i < count; i++)
+        lengths[i] = window_frame(window, i)->length;
+    qsort(lengths, count, sizeof *lengths, shortest_first);
+    for (size_t column = P50; column <= P99; column++)
+        window_set(window, row, column, (double)lengths[percentile_index(count, percents[column])]);
+    free(lengths);
+}
 
 static void add_frame_row(struct table *table, const struct frame_window *window)
 {
@@ -52,11 +78,14 @@ static void add_frame_row(struct table *table, const struct frame_window *window
     table_set(row, FRAMES, count);
     table_set_int(row, HITCHES, hitches);
     table_set(row, BYTES, window->count > 0 ? bytes / (double)window->count : NAN);
+    set_percentiles(row, window);
 }
 
 /* Hitches outlast the other frames, so this row knows of peaks that no window has any more. */
-static void add_whole_run(struct table *table, const struct timing *timing, int64_t end)
+static void add_whole_run(struct table *table, const struct timing *timing, const struct frame_window *window)
 {
+    const struct frame_stats *last = window_frame(window, window_size(window) - 1);
+    const int64_t end = last->end;
     int64_t longest = 0, known = 0, later = 0;
     for (size_t i = 0; i < timing->kept.count; i++) {
         const struct frame_stats *frame = timing->kept.items[i];
@@ -71,6 +100,9 @@ static void add_whole_run(struct table *table, const struct timing *timing, int6
     table_set_int(row, HITCHES, count);
     if (count > 0)
         (known == count ? table_set : table_estimate)(row, MAX, known > 0 ? (double)longest : NAN);
+    const bool has_every_frame = timing->lengths.total > 0 && timing->lengths.total == last->number - last->open;
+    for (size_t column = P50; window->present && has_every_frame && column <= P99; column++)
+        table_estimate(row, column, (double)length_histogram_percentile(&timing->lengths, percents[column]));
 }
 
 static void add_graph(struct table *table, const struct timing *timing, const struct frame_window *window)
@@ -109,7 +141,8 @@ static void aggregate_threads(struct aggregate *aggregate, const struct timing *
             const uint32_t row = aggregate_row(aggregate, NO_PARENT, track, load->thread);
             aggregate_add(aggregate, row, MEASURE_CALLS, load->calls);
             aggregate_add(aggregate, row, MEASURE_TIME, load->busy);
-            aggregate_add(aggregate, row, MEASURE_WAITING, load->waiting);
+            aggregate_add(aggregate, row, MEASURE_WAITING, load->waiting + bounded(load->asleep));
+            aggregate_add(aggregate, row, MEASURE_ASLEEP, load->asleep);
             if (track == window_frame(aggregate->window, aggregate->frame)->track)
                 aggregate_add(aggregate, row, MEASURE_OWN_TIME, load->outside);
         }
@@ -146,12 +179,20 @@ static const struct aggregate_row *say_what_bounds(struct table *unit, const str
     const double length = (double)window_length(window), busy = total_of(busiest, MEASURE_TIME);
     const struct value_text part = format_time_in_words((int64_t)(fmin(busy, length) / window_divisor(window)));
     const struct value_text whole = format_time_in_words((int64_t)(length / window_divisor(window)));
+    const char *about = busiest->sums[MEASURE_ASLEEP].known ? "~" : "";
     if (busy < BOUNDING_SHARE * length) {
-        table_say(unit, "No thread bounds the frame: the busiest, %s, works %s of %s.", busiest->text, part.text,
+        table_say(unit, "No thread bounds the frame: the busiest, %s, works %s%s of %s.%s", busiest->text, about,
+                  part.text, whole.text, *about ? " 'stat cpu' tells where it is blocked." : "");
+        return NULL;
+    }
+    if (!*about && 2 * total_of(busiest, MEASURE_OWN_TIME) > busy) {
+        table_say(unit, "%s is outside every scope for %s of %s, at work or asleep; 'cpu on' or --cpu tells which.",
+                  busiest->text,
+                  format_time_in_words((int64_t)(total_of(busiest, MEASURE_OWN_TIME) / window_divisor(window))).text,
                   whole.text);
         return NULL;
     }
-    table_say(unit, "%s bounds the frame: it works %s of %s.", busiest->text, part.text, whole.text);
+    table_say(unit, "%s bounds the frame: it works %s%s of %s.", busiest->text, about, part.text, whole.text);
     return busiest;
 }
 
@@ -165,6 +206,13 @@ static const struct table_column thread_columns[] = {
     [UNTIMED_MEAN] = {"untimed_mean", "UNTIMED", TABLE_TIME, .importance = 0},
     [LOAD] = {"load", "LOAD", TABLE_RATIO, .importance = 2},
 };
+
+static void mark_as_sampled(struct table_row *row)
+{
+    for (size_t column = 0; column < COUNT_OF(thread_columns); column++)
+        if (column != UNTIMED_MEAN && table_cell_is_known(&row->cells[column]))
+            table_estimate(row, column, row->cells[column].value);
+}
 
 static void add_threads(struct tables *tables, struct aggregate *aggregate, const struct aggregate_row *bounding)
 {
@@ -186,6 +234,8 @@ static void add_threads(struct tables *tables, struct aggregate *aggregate, cons
         aggregate_set_most(aggregate, i, MEASURE_WAITING, WAITING_MAX);
         window_set(window, row, UNTIMED_MEAN, fmax(length - timed, 0) / window_divisor(window));
         table_set(row, LOAD, length > 0 ? fmin(busy / length, 1) : NAN);
+        if (sums->sums[MEASURE_ASLEEP].known)
+            mark_as_sampled(row);
     }
 }
 
@@ -244,7 +294,7 @@ void unit_tables_add(struct tables *tables, const struct timing *timing, const s
     if (framed) {
         bounding = say_what_bounds(unit, &aggregate);
         add_frame_row(unit, window);
-        add_whole_run(unit, timing, window_frame(window, window_size(window) - 1)->end);
+        add_whole_run(unit, timing, window);
         add_graph(unit, timing, window);
     } else {
         table_say(unit, "There are no frames, so averages are per second. llm_frame() ends one.");

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/string_arena.h"
+#include "recording/read/activity_decoder.h"
 #include "recording/read/decoding.h"
 
 #include <stdlib.h>
@@ -62,12 +63,20 @@ static void get_paths(struct timing_decoder *decoder, struct varint_reader *in)
     }
 }
 
+static void forget_image(struct timing_decoder *decoder)
+{
+    timing_free(&decoder->timing);
+    string_arena_free(decoder->names);
+    frame_builder_free(&decoder->builder);
+    *decoder = (struct timing_decoder){.activity = decoder->activity};
+}
+
 static void take_timing(struct timing_decoder *decoder, struct varint_reader *in)
 {
     struct timing *timing = &decoder->timing;
     const int64_t started = get_time(in);
     if (timing->path_count == 0 || started != timing->started) {
-        timing_decoder_free(decoder);
+        forget_image(decoder);
         timing->started = started;
         timing_begin(timing);
     }
@@ -194,13 +203,14 @@ bool timing_decoder_take(struct timing_decoder *decoder, uint32_t type, struct v
         take_frame(decoder, &content);
     else if (type == RECORD_BRIEF_FRAMES)
         take_brief_frames(decoder, &content);
+    else
+        content.failed = !activity_decoder_take(&decoder->activity, type, content);
+    decoder->timing.activity = decoder->activity.node_count > 0 ? &decoder->activity : NULL;
     return !content.failed;
 }
 
 void timing_decoder_free(struct timing_decoder *decoder)
 {
-    timing_free(&decoder->timing);
-    string_arena_free(decoder->names);
-    frame_builder_free(&decoder->builder);
-    *decoder = (struct timing_decoder){0};
+    activity_log_free(&decoder->activity);
+    forget_image(decoder);
 }

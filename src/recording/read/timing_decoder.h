@@ -1,4 +1,4 @@
-/* Reads the TIMING, FRAME and BRIEF_FRAMES records of a recording (recording/format.h), with no I/O. It trusts no
+/* Reads the records of frames and of sampled stacks in a recording (recording/format.h), with no I/O. It trusts no
  * byte. A zeroed decoder stands at the start. One thread at a time. */
 #ifndef RECORDING_READ_TIMING_DECODER_H
 #define RECORDING_READ_TIMING_DECODER_H
@@ -11,6 +11,7 @@ struct timing_decoder {
     struct string_arena *names;
     const char *threads[WIRE_MAX_TRACKS]; /* by track; a name that stays the same keeps its address */
     struct frame_builder builder;
+    struct activity_log activity; /* which the timing points to, so the decoder must not move */
 };
 
 /* Skips a record of any other type. False if the content makes no sense; only freeing then remains. */

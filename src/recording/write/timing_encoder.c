@@ -153,12 +153,17 @@ static void put_new_frames(struct timing_encoder *encoder, struct buffer *out, c
 
 void timing_encoder_put(struct timing_encoder *encoder, struct buffer *out, const struct timing *timing, bool last)
 {
+    if (timing->activity)
+        activity_encoder_put(&encoder->activity, out, timing->activity, last);
     if (timing->path_count == 0)
         return;
     if (timing->started != encoder->started) {
         timing_encoder_free(encoder);
-        *encoder =
-            (struct timing_encoder){.started = timing->started, .group_count = 1, .stat_count = 1, .path_count = 1};
+        *encoder = (struct timing_encoder){.started = timing->started,
+                                           .group_count = 1,
+                                           .stat_count = 1,
+                                           .path_count = 1,
+                                           .activity = encoder->activity};
     }
     put_timing(encoder, out, timing);
     const struct frame_list *kept = &timing->kept, *recent = &timing->recent;

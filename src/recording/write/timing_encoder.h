@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "frames/timing.h"
+#include "recording/write/activity_encoder.h"
 
 /* What has been written. */
 struct timing_encoder {
@@ -12,6 +13,7 @@ struct timing_encoder {
     size_t group_count, stat_count, path_count;
     int64_t kept_until, brief_until;
     struct buffer settings;
+    struct activity_encoder activity;
 };
 
 /* Adds to `out` what is new. With `last`, which may come once, it adds the latest frames and the open frame too. */

@@ -128,6 +128,11 @@ struct source *segment_source_follow(const struct found_segment *image, struct e
     return create(image, name, true, error);
 }
 
+struct segment_reader *segment_source_reader(struct source *source)
+{
+    return source->ops == &segment_ops ? segment_of(source)->reader : NULL;
+}
+
 static bool recognises(const uint8_t *first_bytes, size_t size)
 {
     return size >= strlen(WIRE_MAGIC) && memcmp(first_bytes, WIRE_MAGIC, strlen(WIRE_MAGIC)) == 0;
@@ -277,6 +282,7 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
         return name_the_source(self, error);
     add_liveness(self, snapshot);
     self->read_at = snapshot->time;
+    self->timing.frames.timing.activity = source_follow_cpu(source, snapshot, false);
     segment_timing_now(&self->timing, segment_reader_sections(self->reader), snapshot);
     segment_worlds_now(&self->worlds, self->reader, snapshot);
     return true;
@@ -316,6 +322,7 @@ static enum read_result read_past(struct source *source, struct raw_snapshot *ra
     if (result == READ_OK && self->image.pid != 0)
         snapshot->pid = self->image.pid;
     if (result == READ_OK) {
+        self->timing.frames.timing.activity = source_follow_cpu(source, snapshot, true);
         segment_timing_past(&self->timing, segment_reader_sections(self->reader), snapshot);
         segment_worlds_past(&self->worlds, self->reader, snapshot);
     }

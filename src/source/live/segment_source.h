@@ -11,4 +11,7 @@ struct source *segment_source_open(int fd, const char *path, struct error *error
 /* The source follows the process through exec. Takes the descriptor, also on failure. */
 struct source *segment_source_follow(const struct found_segment *image, struct error *error);
 
+/* Of the latest image that the source has found, and valid until it finds the next. NULL for any other kind. */
+struct segment_reader *segment_source_reader(struct source *source);
+
 #endif

@@ -2,7 +2,7 @@
 
 const FLAME_ROW = 20; // pixels
 
-// A stack is its bytes, then indexes into the names, outermost first.
+// A stack is its bytes or nanoseconds, then indexes into the names, outermost first.
 function flameTree({names, stacks, rest}) {
     const makeNode = (name, parent) => ({name, parent, bytes: 0, depth: parent ? parent.depth + 1 : 0, below: new Map()});
     const root = makeNode('All', null);
@@ -87,7 +87,8 @@ class FlameGraph {
     }
 
     describe(node) {
-        replace(this.status, el('code', {}, node.name), ' ', size(node.bytes, this.view),
+        const amount = this.view.isTime ? `~${formatCount(Math.round(node.bytes / 1e6))} ms` : size(node.bytes, this.view);
+        replace(this.status, el('code', {}, node.name), ' ', amount,
                 el('span', {class: 'faint'}, ` ${(100 * node.bytes / this.root.bytes).toFixed(1)}%`));
     }
 
@@ -116,7 +117,8 @@ function flameSection(views, capture) {
     const remarks = note();
     const show = view => {
         flame.show(view);
-        replace(remarks, `Live memory at ${capture.clock(view.time)}, by tag and then by stack. Choose a frame to widen it.`,
+        const subject = view.isTime ? `${view.name}, by thread` : `Live memory at ${capture.clock(view.time)}, by tag`;
+        replace(remarks, `${subject} and then by stack. Choose a frame to widen it.`,
                 view.estimate && ' Some figures are estimated from samples.');
     };
     return card('Stacks', [chooser('Moment', views, show), flame.search], flame.status, flame.graph, remarks);

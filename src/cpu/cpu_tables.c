@@ -1,0 +1,287 @@
+#include "cpu/cpu_tables.h"
+
+#include "base/bounds.h"
+#include "base/clock.h"
+#include "base/mem.h"
+#include "base/order.h"
+#include "base/plural.h"
+#include "frames/tables/per_second.h"
+#include "snapshot/format.h"
+
+#include <stdlib.h>
+
+#define WINDOW (5 * SECOND)
+
+/* A function or a thread has a row if it takes one part in so many of the time. */
+enum { LEAST_SHARE = 1000, BRIEF_FUNCTIONS = 8 };
+
+/* In the sums of functions, which use a tally's kinds for their columns. */
+#define OWN ACTIVITY_RUNNING
+#define INCLUSIVE ACTIVITY_ALL_ON_PROCESSOR
+
+struct builder {
+    const struct activity_log *log;
+    const struct activity *activity;
+    enum cpu_view view;
+    double divisor;
+    int64_t least;
+    struct tally sums; /* by node in a tree, and else by function */
+};
+
+struct activity cpu_window(const struct activity_log *log, int64_t until, bool is_whole)
+{
+    const struct stretch *last =
+        log->open || log->stretch_count == 0 ? log->open : log->stretches[log->stretch_count - 1];
+    until = larger(smaller(until, last ? last->end : 0), 0); /* sampling may have stopped */
+    return activity_between(log, is_whole ? 0 : until - WINDOW, until, true);
+}
+
+static void set(const struct builder *builder, struct table_row *row, size_t column, int64_t time)
+{
+    table_estimate(row, column, (double)time / builder->divisor);
+}
+
+/* A thread that only waits for work is left out, unless it ends the frames or is the first. */
+static bool is_shown(const struct builder *builder, uint32_t thread)
+{
+    const struct activity *activity = builder->activity;
+    const int64_t work = activity_on_processor(activity, thread);
+    return work >= builder->least ||
+           (thread == larger(activity->thread, 1) && work + activity_total(activity, thread, ACTIVITY_BLOCKED) > 0);
+}
+
+static struct table head_of(const struct builder *builder, const char *name, const char *title)
+{
+    return (struct table){.name = name,
+                          .title = title,
+                          .description = builder->activity->frames > 0 ? "per frame" : PER_SECOND,
+                          .order = TABLE_LARGEST_FIRST,
+                          .window = {.length = builder->activity->length, .scope = "thread"}};
+}
+
+static void add_threads(struct tables *tables, const struct builder *builder)
+{
+    const struct activity *activity = builder->activity;
+    struct table head = head_of(builder, "cpu", "CPU");
+    head.row_title = "THREAD";
+    head.columns = activity_state_columns;
+    head.column_count = ACTIVITY_STATE_COUNT;
+    struct table *table = tables_add(tables, &head);
+    size_t idle = 0;
+    for (uint32_t thread = 1; thread < builder->log->thread_count; thread++) {
+        if (!is_shown(builder, thread)) {
+            idle += activity_total(activity, thread, ACTIVITY_BLOCKED) > 0;
+            continue;
+        }
+        struct table_row *row = TABLE_ADD_ROW(table, .name = builder->log->threads[thread],
+                                              .severity = thread == activity->thread ? TABLE_STRONG : TABLE_PLAIN);
+        for (enum activity_kind state = 0; state < ACTIVITY_STATE_COUNT; state++)
+            set(builder, row, state, activity_total(activity, thread, state));
+    }
+    struct text caption = text_format("Estimated from samples over %s", format_time_in_words(activity->length).text);
+    if (activity->frames > 0)
+        text_append(&caption, " and %s frame%s", format_count(activity->frames).text, plural(activity->frames));
+    if (idle > 0)
+        text_append(&caption, "; %zu more thread%s idle", idle, idle == 1 ? " is" : "s are");
+    table_say(table, "%s.", activity->length > 0 ? caption.text : "There are no samples of this time");
+    if (*builder->log->lack.text)
+        table_say(table, "%s", builder->log->lack.text);
+}
+
+/* The runtime's waits are all alike, so the time belongs to whoever called them. */
+static uint32_t waiter_of(const struct activity_log *log, uint32_t node)
+{
+    uint32_t caller = node;
+    while (caller != 0 && activity_function_of(log, caller)->is_runtime)
+        caller = log->nodes[caller].caller;
+    return caller != 0 ? caller : node;
+}
+
+/* A function that calls itself counts once. */
+static bool is_outermost_call(const struct activity_log *log, uint32_t node)
+{
+    uint32_t caller = log->nodes[node].caller;
+    while (caller != 0 && log->nodes[caller].function != log->nodes[node].function)
+        caller = log->nodes[caller].caller;
+    return caller == 0;
+}
+
+static void sum_by_node(struct builder *builder)
+{
+    const struct tally *stacks = &builder->activity->stacks;
+    for (size_t i = 0; i < stacks->count; i++) {
+        struct tally_item item = stacks->items[i];
+        if (item.key.kind > ACTIVITY_BLOCKED || !is_shown(builder, item.key.thread))
+            continue;
+        if (item.key.kind == ACTIVITY_BLOCKED && builder->view != CPU_VIEW_TREE) {
+            item.key.stack = waiter_of(builder->log, item.key.stack);
+            tally_add_items(&builder->sums, &item, 1);
+            continue;
+        }
+        if (item.key.kind != ACTIVITY_BLOCKED) {
+            tally_add(&builder->sums, (struct tally_key){item.key.thread, OWN, item.key.stack}, item.amount);
+            item.key.kind = INCLUSIVE;
+        }
+        activity_add_to_callers(&builder->sums, builder->log, item);
+    }
+}
+
+/* The calls that start every thread say nothing, and would only push the rest down or to the right. */
+static bool is_thread_start(const struct activity_log *log, uint32_t node)
+{
+    for (; node != 0; node = log->nodes[node].caller)
+        if (!activity_function_of(log, node)->is_runtime &&
+            strcmp(activity_function_of(log, node)->name, "_start") != 0)
+            return false;
+    return true;
+}
+
+static bool is_left_out(const struct builder *builder, uint32_t thread, uint32_t node)
+{
+    return is_thread_start(builder->log, node) &&
+           tally_get(&builder->activity->stacks, (struct tally_key){thread, ACTIVITY_RUNNING, node}) < builder->least;
+}
+
+static void sum_by_function(struct builder *builder)
+{
+    struct tally by_node = builder->sums;
+    builder->sums = (struct tally){0};
+    for (size_t i = 0; i < by_node.count; i++) {
+        struct tally_item item = by_node.items[i];
+        const bool counts = item.key.kind != INCLUSIVE || (is_outermost_call(builder->log, item.key.stack) &&
+                                                           !is_left_out(builder, item.key.thread, item.key.stack));
+        item.key.stack = builder->log->nodes[item.key.stack].function;
+        tally_add(&builder->sums, item.key, counts ? item.amount : 0);
+    }
+    tally_free(&by_node);
+}
+
+static int64_t sum_of(const struct builder *builder, uint32_t thread, uint32_t id, enum activity_kind column)
+{
+    return tally_get(&builder->sums, (struct tally_key){thread, column, id});
+}
+
+enum { COLUMN_OWN, COLUMN_INCLUSIVE, COLUMN_BLOCKED };
+
+static const struct table_column flat_columns[] = {
+    [COLUMN_OWN] = {"exclusive", "EXC", TABLE_TIME, .importance = 3, .sums = true},
+    [COLUMN_INCLUSIVE] = {"inclusive", "INC", TABLE_TIME, .importance = 2},
+    [COLUMN_BLOCKED] = {"blocked", "BLOCKED", TABLE_TIME, .importance = 1, .sums = true},
+};
+
+static const struct table_column tree_columns[] = {
+    [COLUMN_OWN] = {"exclusive", "EXC", TABLE_TIME, .importance = 1},
+    [COLUMN_INCLUSIVE] = {"inclusive", "INC", TABLE_TIME, .importance = 3, .sums = true},
+    [COLUMN_BLOCKED] = {"blocked", "BLOCKED", TABLE_TIME, .importance = 2, .sums = true},
+};
+
+static void set_cells(const struct builder *builder, struct table_row *row, int64_t own, int64_t inclusive,
+                      int64_t blocked)
+{
+    const int64_t times[] = {[COLUMN_OWN] = own, [COLUMN_INCLUSIVE] = inclusive, [COLUMN_BLOCKED] = blocked};
+    for (size_t column = 0; column < COUNT_OF(times); column++)
+        if (times[column] > 0)
+            set(builder, row, column, times[column]);
+}
+
+static struct table_row *add_function(const struct builder *builder, const struct table_row *parent, uint32_t thread,
+                                      uint32_t id)
+{
+    const struct activity_log *log = builder->log;
+    const struct activity_function *function =
+        builder->view == CPU_VIEW_TREE ? activity_function_of(log, id) : &log->functions[id];
+    struct table_row *row = TABLE_ADD_ROW(parent->table, .name = function->name, .parent = parent);
+    set_cells(builder, row, sum_of(builder, thread, id, OWN), sum_of(builder, thread, id, INCLUSIVE),
+              sum_of(builder, thread, id, ACTIVITY_BLOCKED));
+    return row;
+}
+
+/* Each of the thread's ids once, with the time that earns it a row. The caller frees it. */
+static struct tally weigh(const struct builder *builder, uint32_t thread)
+{
+    const enum activity_kind work = builder->view == CPU_VIEW_BRIEF ? OWN : INCLUSIVE;
+    struct tally weights = {0};
+    for (size_t i = 0; i < builder->sums.count; i++) {
+        const struct tally_item *item = &builder->sums.items[i];
+        if (item->key.thread == thread && item->key.stack != 0 &&
+            (item->key.kind == work || item->key.kind == ACTIVITY_BLOCKED))
+            tally_add(&weights, (struct tally_key){.stack = item->key.stack}, item->amount);
+    }
+    return weights;
+}
+
+/* A caller weighs no less than its callee, and has the lower id. */
+static int heaviest_first(const void *a, const void *b)
+{
+    const struct tally_item *first = a, *second = b;
+    return first->amount != second->amount ? COMPARE(second->amount, first->amount)
+                                           : COMPARE(first->key.stack, second->key.stack);
+}
+
+static void add_tree_row(const struct builder *builder, const struct table_row *top, uint32_t thread, uint32_t node,
+                         struct tally *rows)
+{
+    const struct activity_log *log = builder->log;
+    if (is_left_out(builder, thread, node))
+        return;
+    const int64_t above = tally_get(rows, (struct tally_key){.stack = log->nodes[node].caller});
+    const struct table_row *row = add_function(builder, above > 0 ? top->table->rows[above] : top, thread, node);
+    tally_add(rows, (struct tally_key){.stack = node}, row->index);
+}
+
+static void add_functions_of(struct table *table, const struct builder *builder, uint32_t thread)
+{
+    const struct activity *activity = builder->activity;
+    const int64_t work = activity_on_processor(activity, thread);
+    struct table_row *top = TABLE_ADD_ROW(table, .name = builder->log->threads[thread], .severity = TABLE_STRONG);
+    set_cells(builder, top, builder->view == CPU_VIEW_TREE ? 0 : work, work,
+              activity_total(activity, thread, ACTIVITY_BLOCKED));
+    const int64_t in_kernel = tally_get(&activity->stacks, (struct tally_key){thread, ACTIVITY_KERNEL, 0});
+    const int64_t unknown = sum_of(builder, thread, 0, OWN) - in_kernel;
+    const int64_t blocked = tally_get(&activity->stacks, (struct tally_key){thread, ACTIVITY_BLOCKED, 0});
+    if (in_kernel >= builder->least)
+        set_cells(builder, TABLE_ADD_ROW(table, .name = "(in the kernel)", .parent = top), in_kernel, in_kernel, 0);
+    if (unknown + blocked >= builder->least)
+        set_cells(builder, TABLE_ADD_ROW(table, .name = "(no stack)", .parent = top), unknown, unknown, blocked);
+
+    struct tally weights = weigh(builder, thread), rows = {0};
+    if (weights.count > 0)
+        qsort(weights.items, weights.count, sizeof *weights.items, heaviest_first);
+    const size_t most = builder->view == CPU_VIEW_BRIEF ? BRIEF_FUNCTIONS : SIZE_MAX;
+    for (size_t i = 0; i < weights.count && i < most && weights.items[i].amount >= builder->least; i++) {
+        if (builder->view == CPU_VIEW_TREE)
+            add_tree_row(builder, top, thread, weights.items[i].key.stack, &rows);
+        else
+            add_function(builder, top, thread, weights.items[i].key.stack);
+    }
+    tally_free(&weights);
+    tally_free(&rows);
+}
+
+static void add_functions(struct tables *tables, struct builder *builder)
+{
+    const bool is_tree = builder->view == CPU_VIEW_TREE;
+    struct table head = head_of(builder, is_tree ? "cpu_tree" : "cpu_functions", is_tree ? "Calls" : "Functions");
+    head.row_title = "FUNCTION";
+    head.columns = is_tree ? tree_columns : flat_columns;
+    head.column_count = COUNT_OF(flat_columns);
+    struct table *table = tables_add(tables, &head);
+    sum_by_node(builder);
+    if (!is_tree)
+        sum_by_function(builder);
+    for (uint32_t thread = 1; thread < builder->log->thread_count; thread++)
+        if (is_shown(builder, thread))
+            add_functions_of(table, builder, thread);
+    tally_free(&builder->sums);
+}
+
+void cpu_tables_add(struct tables *tables, const struct activity_log *log, const struct activity *activity,
+                    enum cpu_view view)
+{
+    const double seconds = (double)larger(activity->length, 1) / SECOND;
+    struct builder builder = {log, activity, view, .divisor = activity->frames > 0 ? (double)activity->frames : seconds,
+                              .least = larger(activity->length / LEAST_SHARE, 1)};
+    add_threads(tables, &builder);
+    if (activity->length > 0)
+        add_functions(tables, &builder);
+}

@@ -154,7 +154,7 @@ static int64_t write_what_is_due(int64_t due)
 static void *run(void *unused)
 {
     pthread_setname_np(pthread_self(), "llm-csv");
-    tracker_become_busy();
+    tracker_set_busy(WIRE_BUSY_WITHOUT_BLOCKS);
     csv.thread = os_thread_id();
     for (int64_t due = clock_now(); csv.request != REQUEST_STOP && !is_last_thread();) {
         const int64_t nap = due - clock_now();

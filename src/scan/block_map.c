@@ -46,7 +46,7 @@ bool block_map_is_busy(const struct wire_block_map *map, const struct image *ima
 {
     uint64_t busy = 0;
     image_read(image, thread->thread_pointer + (uint64_t)map->busy, &busy, sizeof busy);
-    return busy != 0;
+    return busy != 0 && busy != WIRE_BUSY_WITHOUT_BLOCKS;
 }
 
 /* Calls `visit` with the leaves of each 16 MiB that has a branch, in order. */

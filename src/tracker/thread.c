@@ -33,7 +33,7 @@ static void end_thread(void *state)
 {
     struct thread *thread = state;
     const uintptr_t nested = self.busy;
-    self.busy = UINTPTR_MAX;
+    self.busy = WIRE_BUSY_WITHOUT_BLOCKS;
     self.thread = NULL;
     self.pushes = 0;
     self.frees_before_init = ENDED;

@@ -14,6 +14,9 @@ enum {
     ACCOUNT_PAUSED,  /* recorded, so that its free is known, and counted in no gauge */
 };
 
+/* The `busy` word of a thread that is inside the tracker, yet changes no record. */
+#define WIRE_BUSY_WITHOUT_BLOCKS UINTPTR_MAX
+
 struct block {
     uint32_t account;
     uint32_t sample; /* see tracker/heap/sampling.h; shadow memory does not keep it */

@@ -162,4 +162,10 @@ test_memory_that_no_child_inherits_holds_blocks_too() {
     expect_equal "$(jq -c '[.unreachable.blocks, .possibly_unreachable.blocks]' scan.json)" '[0,0]'
 }
 
+test_the_trackers_own_thread_is_no_obstacle() {
+    start_probe env LD_PRELOAD="$LIBRARY" LLM_OPTIONS=-LLMCSV older fill
+    scan
+    expect_equal "$(jq -c '[.unreachable.blocks, .possibly_unreachable.blocks]' scan.json)" '[0,0]'
+}
+
 run_tests

@@ -159,7 +159,8 @@ enum recording_section {
      *  - Modules: the strings of path and build id.
      *  - Sites: the module and the offset; the function and the file, each a text plus one or 0; the line.
      *  - Frames: the site.
-     *  - Stacks: the first frame, as a difference from the end of the stack before; the depth; 1 if it is cut. */
+     *  - Stacks: the first frame, as a difference from the end of the stack before; the depth; 1 if it is cut.
+     * Then, up to the end, the sites whose names have come late: the site, and its function, file and line as above. */
     SECTION_CODE,
     /* Only in a snapshot that has site usages: their count, and up to the end the usages that differ from the last
        usage at the same position, as for rows but with the position and enum recording_usage_field. */
@@ -181,6 +182,7 @@ enum recording_clock_flag {
     CLOCK_FLAG_STALE = 2 /* only 0.1.0 set it */,
     CLOCK_FLAG_STOPPED = 32,
     CLOCK_FLAG_STALENESS_APPLIED = 64,
+    CLOCK_FLAG_OOM_KILLED = 1024,
 };
 
 /* clang-format off */
@@ -193,6 +195,7 @@ enum recording_clock_flag {
     FLAG(times_assumed, 16)            \
     FLAG(stopped, CLOCK_FLAG_STOPPED)  \
     FLAG(has_allocations, 128)         \
+    FLAG(oom_killed, CLOCK_FLAG_OOM_KILLED) \
     FLAG(has_resident, 256)            \
     FLAG(staleness_applied, CLOCK_FLAG_STALENESS_APPLIED)
 

@@ -77,15 +77,23 @@ static bool outlasts_run(const struct catalog_entry *image)
     return access(image->path, F_OK) == 0;
 }
 
+static void tell_of_cgroup(const struct catalog_entry *image)
+{
+    struct error ignored;
+    struct snapshot snapshot = {0};
+    struct source *source = image->oom_killed ? catalog_open(image, &ignored) : NULL;
+    if (source && source_now_unnamed(source, &snapshot, &ignored) && *cgroup_rows_describe(&snapshot).text)
+        message("%s", cgroup_rows_describe(&snapshot).text);
+    snapshot_free(&snapshot);
+    source_close(source);
+}
+
 static void tell_last_snapshot(const struct family *family, const struct member *member)
 {
     struct error error;
     struct snapshot snapshot = {0};
     struct source *source = member_open(family, member, &error);
     if (source && source_now(source, &snapshot, &error)) {
-        const struct text cgroup = cgroup_rows_describe(&snapshot);
-        if (snapshot.oom_killed && *cgroup.text)
-            message("%s", cgroup.text);
         print_largest(&snapshot, GROUP_DEFAULT, "tags");
         print_largest(&snapshot, GROUP_FUNCTIONS, "functions");
         if (outlasts_run(&member->image))
@@ -113,8 +121,10 @@ static void tell_of_first(const struct run *run, const struct member *first, con
         message("%s (%d) %s%s", name, pid, WIFSIGNALED(run->program.wait_status) ? "was " : "", end);
         if (hidden)
             log_file_print_tail(hidden);
-        if (first && first->listed && first->image.state == PROCESS_DEAD)
+        if (first && first->listed && first->image.state == PROCESS_DEAD) {
+            tell_of_cgroup(&first->image);
             tell_last_snapshot(&run->family, first);
+        }
     }
 }
 
@@ -130,6 +140,7 @@ static void tell_of_one_killed(const struct catalog_entry *image)
     else
         message("%s (%d) was killed%s, last seen with a heap of %s MiB; " SEGMENT_GONE, image->program, image->pid, by,
                 heap.text);
+    tell_of_cgroup(image);
 }
 
 /* Pipelines leave many small processes killed by SIGPIPE, which must not hide a process that ran out of memory. */

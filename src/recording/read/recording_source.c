@@ -365,6 +365,7 @@ static enum read_result recording_read_peak(struct source *source, struct raw_sn
         return READ_FAILED;
     source_give_peak_the_end(snapshot, &recording->last.decoder.process);
     snapshot->stopped = recording->last.decoder.clock[CLOCK_FLAGS] & CLOCK_FLAG_STOPPED;
+    snapshot->oom_killed = recording->last.decoder.clock[CLOCK_FLAGS] & CLOCK_FLAG_OOM_KILLED;
     warn_if_cut_off(recording, snapshot, "its peak until then");
     return READ_OK;
 }

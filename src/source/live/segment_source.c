@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "frames/segment_timing.h"
+#include "proc/oom_watch.h"
 #include "segment/section_cache.h"
+#include "snapshot/cgroup_rows.h"
 #include "snapshot/gap.h"
 #include "source/live/liveness.h"
 #include "source/source_ops.h"
@@ -33,6 +35,8 @@ struct segment_source {
     struct liveness liveness;
     int64_t replaced_at; /* when this image ended by exec; 0 until it has */
     bool settled;        /* it has ended, and nothing can follow */
+    struct oom_watch oom_watch;
+    bool oom_killed;
 
     int64_t read_at;              /* the time of the latest present that was given; 0 before the first */
     struct raw_snapshot replaced; /* see source_take_replaced */
@@ -173,7 +177,10 @@ static struct source *duplicate(const struct source *source, struct error *error
         error_set(error, "%s: cannot open it again: %s", self->name, strerror(errno));
         return NULL;
     }
-    return create(&image, self->name, self->follows_exec, error);
+    struct source *other = create(&image, self->name, self->follows_exec, error);
+    if (other)
+        segment_of(other)->oom_watch = self->oom_watch;
+    return other;
 }
 
 static void close_source(struct source *source)
@@ -199,6 +206,26 @@ static int64_t time_of_exec(const struct segment_source *self)
     return noted && header.ended > 0 ? smaller(header.ended, clock_now()) : clock_now();
 }
 
+/* The evidence does not last, so the verdict is kept for later readers. A run gives its own, as it sees all its deaths.
+ */
+static bool judge_death(const struct segment_source *self)
+{
+    struct wire_header header;
+    struct error ignored;
+    if (!segment_file_header(self->image.fd, &header, &ignored) || header.stopped)
+        return false;
+    if (header.oom_verdict != WIRE_OOM_UNJUDGED)
+        return header.oom_verdict == WIRE_OOM_KILLED;
+    header.identity.program[sizeof header.identity.program - 1] = '\0';
+    const struct oom_suspect suspect = {self->image.pid, header.identity.program, bounded(header.identity.began)};
+    if (!oom_watch_blames(&self->oom_watch, &suspect, 0))
+        return false;
+    const uint32_t verdict = WIRE_OOM_KILLED;
+    if (header.identity.run == 0)
+        segment_file_note(self->image.fd, offsetof(struct wire_header, oom_verdict), &verdict, sizeof verdict);
+    return true;
+}
+
 /* Brings `liveness` up to date, and moves on to a newer image if there is one. */
 static void catch_up(struct segment_source *self)
 {
@@ -206,8 +233,11 @@ static void catch_up(struct segment_source *self)
         struct found_segment successor;
         struct error ignored;
         self->liveness = liveness_check(self->image.fd, &self->image.identity, self->image.pid);
-        if (self->liveness.state == PROCESS_LIVE)
+        if (self->liveness.state == PROCESS_LIVE) {
+            if (!self->source.membership)
+                oom_watch_look(&self->oom_watch, self->liveness.proc);
             return;
+        }
         /* An image that seems dead may have called exec behind the hooks' back. */
         if (self->follows_exec && finder_find_successor(&self->image, &successor) &&
             show_image(self, &successor, &ignored))
@@ -215,6 +245,7 @@ static void catch_up(struct segment_source *self)
 
         if (!self->follows_exec || !self->liveness.process_runs) {
             self->settled = true;
+            self->oom_killed = self->liveness.state == PROCESS_DEAD && judge_death(self);
             return;
         }
         if (self->replaced_at == 0)
@@ -271,6 +302,8 @@ static void add_liveness(const struct segment_source *self, struct snapshot *sna
         snapshot->pid = self->image.pid;
     if (snapshot->state != PROCESS_LIVE && self->liveness.replaced)
         warn_of_exec(self, snapshot);
+    if (self->oom_killed)
+        cgroup_rows_note_oom_kill(snapshot);
 }
 
 static bool read_now(struct source *source, struct raw_snapshot *raw, struct error *error)

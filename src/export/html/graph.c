@@ -22,7 +22,7 @@ static void halve(struct graph *graph)
         graph->points[i] = higher(graph->points[2 * i], graph->points[2 * i + 1]);
 }
 
-void graph_add(struct graph *graph, const struct table_series *series)
+void graph_add_series(struct graph *graph, const struct table_series *series)
 {
     for (size_t i = 0; i < series->count; i++) {
         const struct graph_point point = {series->values[i], series->first + i};

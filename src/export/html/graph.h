@@ -19,6 +19,6 @@ struct graph {
 };
 
 /* A value may be added more than once. Values older than the graph's first are left out. */
-void graph_add(struct graph *graph, const struct table_series *series);
+void graph_add_series(struct graph *graph, const struct table_series *series);
 
 #endif

@@ -44,7 +44,7 @@ static void see(void *state, const struct html_capture *capture)
     for (size_t i = 0; i < tables->count; i++) {
         struct graph *graph = tables->items[i]->series.count > 0 ? graph_of(graphs, tables->items[i]) : NULL;
         if (graph)
-            graph_add(graph, &tables->items[i]->series);
+            graph_add_series(graph, &tables->items[i]->series);
     }
 }
 

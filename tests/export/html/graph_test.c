@@ -8,7 +8,7 @@ static struct graph graph;
 
 static void add(uint64_t first, const double *values, size_t count)
 {
-    graph_add(&graph, &(struct table_series){.values = values, .count = count, .first = first});
+    graph_add_series(&graph, &(struct table_series){.values = values, .count = count, .first = first});
 }
 
 START_TEST(each_point_is_the_highest_of_its_interval)

@@ -18,15 +18,15 @@ struct named_function {
     bool is_nameless; /* it goes by its offset, or lies in no module and no perf map */
     enum role role;
     const struct runtime_heap *heap; /* that it maps memory for, or NULL */
-    size_t rule; /* the first function rule that matches, or NO_RULE */
+    size_t rule;                     /* the first function rule that matches, or NO_RULE */
 };
 
 struct named_site {
     uint32_t function;
     uint32_t heap_function; /* stands for its function's runtime heap, if there is one */
     const char *stored;     /* the code site's function when it was named; only to compare */
-    bool known;       /* its function has a symbol or at least a start */
-    bool line_sought; /* and found, if `file` is not NULL */
+    bool known;             /* its function has a symbol or at least a start */
+    bool line_sought;       /* and found, if `file` is not NULL */
     uint32_t line;
     char *file;
 };

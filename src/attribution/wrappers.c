@@ -26,16 +26,17 @@ static const char *const allocators[] = {
     "*memdup*", "*mmap", "*mmap64", "*allocator::*", "operator new*", "*::operator new*", "_Zn[wa]*",
     "llvm::allocate_buffer",
     /* by family */
-    "sds*", "_sds*", "hi_sds*",                                                  /* Redis */
-    "luaM_*",                                                                    /* Lua */
-    "PyMem_*", "_PyMem_*",                                                       /* Python */
-    "jv_mem_*",                                                                  /* jq */
-    "sqlite3DbStrNDup", "pcache1Alloc*",                                         /* SQLite */
-    "Perl_savepv*", "Perl_sv_grow*",                                             /* Perl */
-    "g_slice_*", "CRYPTO_*alloc*",                                               /* GLib, OpenSSL */
-    "AllocateHeap", "ReallocateHeap", "Arena::grow", "resource_allocate_bytes",  /* HotSpot */
-    "os::*commit_memory*", "os::*reserve_memory*", "FMemory::*", "Hunk_*Alloc*", /* Unreal, Quake */
-    NULL};
+    "sds*", "_sds*", "hi_sds*",          /* Redis */
+    "luaM_*",                            /* Lua */
+    "PyMem_*", "_PyMem_*",               /* Python */
+    "jv_mem_*",                          /* jq */
+    "sqlite3DbStrNDup", "pcache1Alloc*", /* SQLite */
+    "Perl_savepv*", "Perl_sv_grow*",     /* Perl */
+    "g_slice_*", "CRYPTO_*alloc*",       /* GLib, OpenSSL */
+    "FMemory::*", "Hunk_*Alloc*",        /* Unreal, Quake */
+    /* HotSpot */
+    "AllocateHeap", "ReallocateHeap", "Arena::grow", "resource_allocate_bytes", "os::*commit_memory*",
+    "os::*reserve_memory*", NULL};
 
 /* A whole word inside a name, so letter case counts: sqlite3MallocZero, but not reallocate_shards or itemAllocCount. */
 #define WORD_ENDS "[![:lower:]]*"

@@ -128,7 +128,8 @@ static void add_go_function(void *context, uint64_t start, uint64_t size, size_t
 bool function_ranges_read_go(struct function_ranges *ranges, Elf *elf)
 {
     Elf_Scn *section = elf_find_section(elf, ".gopclntab", NULL);
-    const Elf_Data *table = elf_getdata(section ? section : elf_find_section(elf, ".data.rel.ro.gopclntab", NULL), NULL);
+    const Elf_Data *table =
+        elf_getdata(section ? section : elf_find_section(elf, ".data.rel.ro.gopclntab", NULL), NULL);
     struct function_ranges fresh = {.strings = copy_strings(table)};
     if (fresh.strings)
         go_functions_visit(table->d_buf, table->d_size, add_go_function, &fresh);

@@ -1,5 +1,5 @@
-/* Finds the files that describe a module: its own, copies of it, and separate debug files on this machine. A file of another build is
- * never offered. One thread at a time. */
+/* Finds the files that describe a module: its own, copies of it, and separate debug files on this machine. A file of
+ * another build is never offered. One thread at a time. */
 #ifndef SYMBOLS_SEARCH_H
 #define SYMBOLS_SEARCH_H
 

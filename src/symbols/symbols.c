@@ -93,7 +93,8 @@ static const struct function_range *find_symbol(const struct symbols *symbols, u
 {
     const struct function_range *const candidates[] = {
         function_ranges_find(symbols->named, address), function_ranges_find(symbols->embedded, address),
-        function_ranges_find(symbols->go, address), function_ranges_find(symbols->unwound, address), find_label(symbols, address)};
+        function_ranges_find(symbols->go, address), function_ranges_find(symbols->unwound, address),
+        find_label(symbols, address)};
     for (size_t i = 0; i < COUNT_OF(candidates); i++)
         if (candidates[i] && candidates[i]->symbol)
             return candidates[i];

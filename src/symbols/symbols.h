@@ -9,8 +9,8 @@
 
 struct symbols {
     bool sought_functions, sought_lines, has_full_table;
-    bool has_unnamed_function; /* the caller sets it when a function has stayed without a name */
-    enum search_result found;  /* by the search for functions */
+    bool has_unnamed_function;       /* the caller sets it when a function has stayed without a name */
+    enum search_result found;        /* by the search for functions */
     struct debuginfod_answer server; /* which is asked only for what this machine lacks */
 
     /* Borrowed from the files; NULL where none has the part. */

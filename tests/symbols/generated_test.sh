@@ -4,9 +4,9 @@
 # shellcheck source=tests/symbols/common.sh
 source "$SOURCE_DIR/tests/symbols/common.sh"
 
-# start_jit [WRAPPER]...: $map is where its map belongs.
+# $map is where its map belongs.
 start_jit() {
-    start_probe "$@" env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so" jit
+    start_probe env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so" jit
     map=/tmp/perf-$probe.map
     on_exit "rm -f $map"
 }

@@ -140,10 +140,11 @@ static bool is_generated(const struct code_site *site)
     return site->module == 0 && site->offset != 0;
 }
 
-/* By the perf map's entries since that count. Returns whether it has a name for the site. */
-static bool name_generated_site(struct site_names *names, size_t id, uint64_t since)
+/* Returns whether the perf map has a name for the site. */
+static bool name_generated_site(struct site_names *names, size_t id, bool only_new)
 {
-    const char *name = perf_map_find(&names->perf_map, site_call_address(&names->code->sites[id]), since);
+    const struct code_site *site = &names->code->sites[id];
+    const char *name = perf_maps_find(&names->perf_maps, site->pid, site_call_address(site), only_new);
     if (name) {
         names->sites[id].known = true;
         names->sites[id].function = intern_function(names, 0, name);
@@ -164,7 +165,7 @@ static void name_site(struct site_names *names, size_t id)
     if (heap)
         named->heap_function = intern_function(names, site->module, heap->name);
     if (is_generated(site) && !names->search_paths.recorded)
-        names->lacks_generated |= !name_generated_site(names, id, 0);
+        name_generated_site(names, id, false);
 }
 
 /* In the order of the sites, so that every reader gives a contested name to the same module. */
@@ -179,14 +180,10 @@ static void forget_charged_frames(struct site_names *names)
     memset(names->charged, 0, names->stack_capacity);
 }
 
-static void take_perf_map(struct site_names *names, int32_t pid)
+static void take_generated_names(struct site_names *names)
 {
-    const uint64_t since = names->perf_map.count;
-    perf_map_update(&names->perf_map, pid, names->search_paths.pid != 0, names->code->started);
-    if (names->perf_map.count == since)
-        return;
     for (size_t id = 0; id < names->site_count; id++)
-        if (is_generated(&names->code->sites[id]) && !names->sites[id].known && name_generated_site(names, id, since))
+        if (is_generated(&names->code->sites[id]) && !names->sites[id].known && name_generated_site(names, id, true))
             names->has_new_names = true;
 }
 
@@ -219,8 +216,8 @@ bool site_names_await_download(const struct site_names *names)
 
 void site_names_take_late_names(struct site_names *names, int32_t pid)
 {
-    if (names->lacks_generated)
-        take_perf_map(names, pid);
+    if (perf_maps_update(&names->perf_maps, pid, names->search_paths.pid != 0, names->code->started))
+        take_generated_names(names);
     for (size_t i = 0; i < names->code->module_count; i++)
         if (symbols_have_answer(&names->modules[i], &names->code->modules[i]))
             take_download(names, i);
@@ -267,7 +264,7 @@ void site_names_free(struct site_names *names)
     mem_free(names->functions);
     mem_free(names->charged);
     name_map_free(&names->rows);
-    perf_map_free(&names->perf_map);
+    perf_maps_free(&names->perf_maps);
     *names = (struct site_names){0};
 }
 

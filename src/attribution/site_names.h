@@ -8,7 +8,7 @@
 #include "attribution/wrappers.h"
 #include "base/name_map.h"
 #include "snapshot/snapshot.h"
-#include "symbols/perf_map.h"
+#include "symbols/perf_maps.h"
 #include "symbols/symbols.h"
 
 struct named_function {
@@ -44,8 +44,7 @@ struct site_names {
     struct name_map rows; /* to functions */
     size_t wrappers_seen, late_names_seen;
 
-    struct perf_map perf_map;
-    bool lacks_generated; /* a site in generated code has been without a name, so the perf map is followed */
+    struct perf_maps perf_maps;
     bool has_new_names;
 };
 

@@ -34,6 +34,7 @@ struct code_site {
     uint32_t module;         /* 0 for generated code, whose offset is its address */
     uint64_t offset;         /* of a return address, as the module's ELF file counts */
     struct code_name stored; /* from a recording; a segment has only a raw symbol, and only if the file was gone */
+    int32_t pid;             /* in a tree, the member whose generated code it is; else 0 */
 };
 
 struct code_stack {

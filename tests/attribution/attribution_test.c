@@ -16,10 +16,10 @@ enum { STEP = 4096, MOST_USAGES = 32 };
 
 static struct code_module modules[] = {{"", "(unknown)", ""}, {"/nowhere/game", "game", "00"}};
 static struct code_site sites[] = {{0},
-                                   {1, 0x10, {.function = "xmalloc"}},
-                                   {1, 0x20, {.function = "read_mesh"}},
-                                   {1, 0x30, {.function = "read_sound"}},
-                                   {1, 0x40, {.function = "read_text"}}};
+                                   {.module = 1, .offset = 0x10, .stored.function = "xmalloc"},
+                                   {.module = 1, .offset = 0x20, .stored.function = "read_mesh"},
+                                   {.module = 1, .offset = 0x30, .stored.function = "read_sound"},
+                                   {.module = 1, .offset = 0x40, .stored.function = "read_text"}};
 static uint32_t frames[] = {WRAPPER, READ_MESH, WRAPPER, READ_SOUND, WRAPPER, READ_TEXT, READ_MESH};
 static struct code_stack stacks[] = {{0}, {0, 1, false}, {0, 2, false}, {2, 2, false}, {4, 2, false}, {4, 3, false}};
 static struct stack_table code = {1, modules, sites, stacks, frames, 2, SITE_COUNT, COUNT_OF(stacks), COUNT_OF(frames),

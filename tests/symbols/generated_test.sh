@@ -68,6 +68,15 @@ test_another_users_map_is_not_read() {
     expect_nameless
 }
 
+test_each_member_of_a_tree_has_its_own_map() {
+    start_probe env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so" bash -c 'jit; true'
+    on_exit "rm -f /tmp/perf-$probe.map /tmp/perf-$probe_job.map"
+    compile childs >"/tmp/perf-$probe.map"
+    sed s/childs/parents/ "/tmp/perf-$probe.map" >"/tmp/perf-$probe_job.map"
+    look "$probe_job" --tree
+    expect_exact .sets.Functions childs 70000
+}
+
 has_function() {
     look "$1" 2>/dev/null && functions 2>/dev/null | grep -qxF "$2"
 }

@@ -13,6 +13,7 @@ bool origin_names_read(struct origin_names *names, struct segment_reader *reader
     if (!segment_reader_now(reader, "", &names->texts, error) || !tag_names_update(&names->tags, sections, error))
         return false;
     site_names_update(&names->sites, segment_reader_stacks(reader), read_options, pid, false);
+    site_names_take_late_names(&names->sites, pid);
     names->sections = sections;
     return true;
 }

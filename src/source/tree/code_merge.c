@@ -25,7 +25,8 @@ static uint32_t merge_module(struct merged_code *merged, const struct code_modul
     while (id < code->module_count && (strcmp(code->modules[id].path, module->path) != 0 ||
                                        strcmp(code->modules[id].build_id, module->build_id) != 0))
         id++;
-    return id < code->module_count || stack_builder_add_module(&merged->builder, module->path, module->build_id) ? id : 0;
+    return id < code->module_count || stack_builder_add_module(&merged->builder, module->path, module->build_id) ? id
+                                                                                                                 : 0;
 }
 
 static const char *keep(struct merged_code *merged, const char *text)
@@ -41,7 +42,8 @@ static uint32_t merge_site(struct merged_code *merged, struct code_site site)
     if (site.module == 0 && site.offset == 0)
         return 0;
     for (size_t step = 0; id_index_next(&merged->sites, hash, &step, &id);)
-        if (code->sites[id].module == site.module && code->sites[id].offset == site.offset)
+        if (code->sites[id].module == site.module && code->sites[id].offset == site.offset &&
+            code->sites[id].pid == site.pid)
             return id;
     id = (uint32_t)code->site_count;
     site.stored.function = keep(merged, site.stored.function);
@@ -91,6 +93,7 @@ static void map_next_site(struct code_map *map, struct merged_code *merged, cons
 {
     struct code_site site = own->sites[map->sites.count];
     site.module = map->modules.ids[site.module];
+    site.pid = site.module == 0 ? map->pid : 0;
     append(&map->sites, merge_site(merged, site));
 }
 
@@ -131,5 +134,5 @@ void code_map_free(struct code_map *map)
     mem_free(map->sites.ids);
     mem_free(map->stacks.ids);
     name_map_free(&map->renamed);
-    *map = (struct code_map){0};
+    *map = (struct code_map){.pid = map->pid};
 }

@@ -19,6 +19,7 @@ struct id_map {
 /* From one member's ids to the tree's. Zeroed, it is empty. */
 struct code_map {
     const struct merged_code *merged;
+    int32_t pid;     /* the member's, which its owner sets */
     int64_t started; /* of the member's table */
     struct id_map modules, sites, stacks;
     struct name_map renamed; /* to the tree's modules, where another member's different file had the name first */

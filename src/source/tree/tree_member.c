@@ -74,6 +74,7 @@ struct tree_member *tree_member_open(int32_t pid)
     *member = (struct tree_member){
         .pid = pid, .start_ticks = start_ticks, .clock = clock, .cpu_time = UNAVAILABLE, .user_id = UNAVAILABLE};
     member->membership.rss = member->membership.anonymous = UNAVAILABLE;
+    member->code.pid = pid;
     member->is_forbidden = is_forbidden(pid);
     use_source(member, open_source(member));
     return member;

@@ -10,14 +10,23 @@
 #include "scan/scan.h"
 
 /* An enum reach in more detail, with the firmest hold first. */
-enum mark { MARK_NONE, MARK_HELD, MARK_HELD_BY_STACK, MARK_POSSIBLY_LOST, MARK_LOST_INDIRECTLY, MARK_LOST };
+enum mark {
+    MARK_NONE,
+    MARK_HELD,
+    MARK_HELD_SIDEWAYS, /* through a pointer into the middle of a list, from a block that may have stale ones */
+    MARK_HELD_BY_STACK,
+    MARK_POSSIBLY_LOST,
+    MARK_LOST_INDIRECTLY,
+    MARK_LOST,
+};
 
 /* In one byte, since most edges need their target's. */
 struct block_state {
     uint8_t mark : 3;
     bool is_dead_tls : 1; /* so its words are not followed */
     bool has_bases : 1;   /* an object with several vtables, which a pointer to any of its bases keeps */
-    bool has_doubts : 1;  /* some of its edges are doubtful */
+    bool has_doubts : 1;  /* some of its words point into or between blocks, as stale ones do */
+    bool is_in_list : 1;  /* a block of its own size points to it */
     bool is_tangled : 1;  /* see tangles.h */
 };
 
@@ -65,9 +74,11 @@ static inline bool is_block(const struct marking *marking, uint32_t node)
     return node < marking->block_count;
 }
 
-static inline bool is_firm(const struct marking *marking, struct edge edge)
+/* glibc adds a remainder to a block if it is too small for a chunk of its own. */
+static inline bool have_one_size(const struct heap_blocks *blocks, uint32_t a, uint32_t b)
 {
-    return !edge.is_doubtful || marking->states[edge.target].has_bases;
+    enum { LARGEST_REMAINDER = 16 };
+    return blocks->sizes[a] - blocks->sizes[b] + LARGEST_REMAINDER <= 2 * LARGEST_REMAINDER;
 }
 
 /* glibc's links between free chunks point at headers, of which one overlaps the last word of the block before. They

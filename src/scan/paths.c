@@ -23,7 +23,7 @@ static uint32_t add_block(struct path_finder *finder, uint32_t from, uint32_t bl
     const uint32_t label = marking->labels[block], node = label_tree_step(&finder->tree, from, label);
     struct label_node *nodes = finder->tree.nodes;
     block_sum_add(&nodes[node].sum, heap_block_size(&marking->blocks, block));
-    struct way *way = &finder->ways[marking->first_origins[heap_block_origin(&marking->blocks, block)]];
+    struct way *way = &finder->ways[heap_block_origin(&marking->blocks, block)];
     if (way->node == 0 || nodes[node].sum.bytes > nodes[way->node].sum.bytes)
         *way = (struct way){node, label};
     if (label == label_of(LABEL_ORIGIN, 0))
@@ -52,8 +52,8 @@ static void keep_paths(const struct path_finder *finder)
     const struct scan *scan = finder->marking->scan;
     for (size_t i = 0; i < scan->origin_count; i++) {
         struct origin_sum *origin = &scan->origins[i];
-        const struct way way = finder->ways[finder->marking->first_origins[i]];
-        if (origin->sums[REACH_HELD].blocks + origin->sums[REACH_POSSIBLY_LOST].blocks > 0)
+        const struct way way = finder->ways[i];
+        if (way.node != 0 && finder->tree.nodes)
             keep_path(finder, way, origin);
     }
 }
@@ -74,7 +74,7 @@ bool paths_find(struct marking *marking, const struct visits *visits, struct sta
                            ? add_block(&finder, nodes[visits->parents[visit]], node)
                            : label_tree_add_top(&finder.tree, label_of(LABEL_ROOT, node - marking->block_count));
     }
-    if (visit == visits->count && finder.tree.nodes)
+    if (visit == visits->count)
         keep_paths(&finder);
     big_array_free(nodes);
     label_tree_free(&finder.tree);

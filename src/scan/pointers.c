@@ -4,7 +4,14 @@
 
 #include <stdlib.h>
 
-enum { WORD = sizeof(uint64_t), CHUNK_ALIGNMENT = 16, WIDEST_GAP_READ = 32 << 10, BATCH = 2048, RECENT = 1024 };
+enum {
+    WORD = sizeof(uint64_t),
+    CHUNK_ALIGNMENT = 16,
+    WIDEST_GAP_READ = 32 << 10,
+    BATCH = 2048,
+    RECENT = 1024,
+    AHEAD = 16
+};
 
 struct pointer_reader {
     struct marking *marking;
@@ -22,13 +29,6 @@ struct pointer_reader {
     uint64_t recent[RECENT]; /* edges, to drop most repeats */
 };
 
-/* What the allocator or a former block has left in uninitialised memory points at where a chunk or a block once began.
- */
-static bool is_doubtful(const struct heap_blocks *blocks, uint32_t target, uint64_t address)
-{
-    return address != blocks->addresses[target] && address % CHUNK_ALIGNMENT == 0;
-}
-
 static bool is_repeat(struct pointer_reader *reader, uint32_t source, struct edge edge)
 {
     const uint64_t key = ((uint64_t)source + 1) << 32 | edge.target << 1 | edge.is_doubtful;
@@ -38,20 +38,33 @@ static bool is_repeat(struct pointer_reader *reader, uint32_t source, struct edg
     return is_known;
 }
 
+/* What the allocator or a former block has left in uninitialised memory points at where a chunk or a block once began.
+ */
+static void add_edge(struct pointer_reader *reader, uint32_t source, uint32_t target, uint64_t address)
+{
+    struct marking *marking = reader->marking;
+    const bool is_start = target != NO_BLOCK && address == marking->blocks.addresses[target];
+    if (!is_start)
+        marking->states[source].has_doubts = true;
+    else if (have_one_size(&marking->blocks, source, target))
+        marking->states[target].is_in_list = true;
+    const struct edge edge = {target, !is_start && address % CHUNK_ALIGNMENT == 0};
+    if (target != NO_BLOCK && !is_repeat(reader, source, edge))
+        graph_add(&marking->graph, source, edge);
+}
+
 static void add_edges(struct pointer_reader *reader)
 {
     struct marking *marking = reader->marking;
     block_index_find_all(reader->index, reader->addresses, reader->targets, reader->count);
     for (size_t i = 0; i < reader->count; i++) {
         const uint32_t source = reader->sources[i], target = reader->targets[i];
-        if (target == NO_BLOCK || target == source)
-            continue;
-        const struct edge edge = {target, is_doubtful(&marking->blocks, target, reader->addresses[i])};
-        if (is_repeat(reader, source, edge))
-            continue;
-        graph_add(&marking->graph, source, edge);
-        if (edge.is_doubtful)
-            marking->states[source].has_doubts = true;
+        if (i + AHEAD < reader->count && reader->targets[i + AHEAD] != NO_BLOCK) {
+            __builtin_prefetch(&marking->blocks.sizes[reader->targets[i + AHEAD]]);
+            __builtin_prefetch(&marking->states[reader->targets[i + AHEAD]]);
+        }
+        if (target != source)
+            add_edge(reader, source, target, reader->addresses[i]);
     }
     reader->count = 0;
 }

@@ -13,17 +13,27 @@ static bool is_stack(const struct marking *marking, uint32_t node)
     return !is_block(marking, node) && marking->roots[node - marking->block_count].kind == HOLDER_STACK;
 }
 
-/* A weaker hold takes nothing from a firmer one. That goes for a stack's pointer too, which is often stale or just
- * passing through: it would make a global's whole list look shared. */
+/* The firmest mark that the edge can give. A stack's pointer is often stale or just passing through, and one such
+ * pointer, like one stale pointer from the side, would make all the rest of a list look shared. */
+static inline enum mark strength_of(const struct marking *marking, uint32_t source, struct edge edge)
+{
+    const struct block_state target = marking->states[edge.target];
+    if (edge.is_doubtful && !target.has_bases)
+        return MARK_POSSIBLY_LOST;
+    if (!is_block(marking, source))
+        return is_stack(marking, source) ? MARK_HELD_BY_STACK : MARK_HELD;
+    const bool is_sideways = marking->states[source].has_doubts && target.is_in_list &&
+                             !have_one_size(&marking->blocks, source, edge.target);
+    return is_sideways ? MARK_HELD_SIDEWAYS : MARK_HELD;
+}
+
+/* A weaker hold takes nothing from a firmer one. */
 bool reach_counts_edge(const struct marking *marking, uint32_t source, struct edge edge)
 {
     const enum mark from = is_block(marking, source) ? marking->states[source].mark : MARK_HELD;
     const enum mark to = marking->states[edge.target].mark;
-    if (to >= MARK_LOST_INDIRECTLY)
-        return true;
-    if (to == MARK_POSSIBLY_LOST)
-        return from <= MARK_POSSIBLY_LOST;
-    return from < MARK_POSSIBLY_LOST && is_firm(marking, edge) && !(to == MARK_HELD && is_stack(marking, source));
+    return to >= MARK_LOST_INDIRECTLY ||
+           (strength_of(marking, source, edge) <= to && (from < MARK_POSSIBLY_LOST || from == to));
 }
 
 static void add_visit(struct visits *visits, uint32_t node, uint32_t parent)
@@ -38,10 +48,8 @@ static void follow_edge(const struct search *search, uint32_t visit, struct edge
     struct visits *visits = search->visits;
     const uint32_t source = visits->nodes[visit];
     if (marking->states[edge.target].mark == MARK_NONE) {
-        if (mark == MARK_POSSIBLY_LOST || is_firm(marking, edge)) {
-            set_mark(&marking->states[edge.target], mark);
-            add_visit(visits, edge.target, visit);
-        }
+        set_mark(&marking->states[edge.target], mark);
+        add_visit(visits, edge.target, visit);
     } else if (edge.target != visits->nodes[visits->parents[visit]] && reach_counts_edge(marking, source, edge)) {
         marking->states[edge.target].is_tangled = true;
         if (is_block(marking, source))
@@ -62,7 +70,8 @@ static bool spread(const struct search *search, uint32_t first, enum mark mark)
         }
         struct edge_cursor edges = graph_edges(graph, visits->nodes[visit]);
         for (struct edge edge; graph_next(graph, &edges, &edge);)
-            follow_edge(search, visit, edge, mark);
+            if (strength_of(search->marking, edges.source, edge) <= mark)
+                follow_edge(search, visit, edge, mark);
         if (!stage_step(search->stage, visit, graph->node_count))
             return false;
     }
@@ -79,20 +88,23 @@ static bool spread_from_roots(const struct search *search, enum mark mark)
     return spread(search, first, mark);
 }
 
-static bool spread_doubts(const struct search *search)
+/* Goes back to the edges that were too weak before. */
+static bool spread_from_doubts(const struct search *search, enum mark mark)
 {
     const struct marking *marking = search->marking;
     const uint32_t held = search->visits->count;
-    for (uint32_t visit = 1; visit < held && held <= marking->graph.node_count; visit++) {
+    if (held > marking->graph.node_count && mark == MARK_POSSIBLY_LOST)
+        return true;
+    for (uint32_t visit = 1; visit < held; visit++) {
         const uint32_t node = search->visits->nodes[visit];
         if (is_block(marking, node) && !marking->states[node].has_doubts)
             continue;
         struct edge_cursor edges = graph_edges(&marking->graph, node);
         for (struct edge edge; graph_next(&marking->graph, &edges, &edge);)
-            if (!is_firm(marking, edge))
-                follow_edge(search, visit, edge, MARK_POSSIBLY_LOST);
+            if (strength_of(marking, node, edge) == mark)
+                follow_edge(search, visit, edge, mark);
     }
-    return spread(search, held, MARK_POSSIBLY_LOST);
+    return spread(search, held, mark);
 }
 
 /* As valgrind does it: what a lost block leads to is lost indirectly, even if it had been taken for lost by itself. Of
@@ -129,8 +141,8 @@ bool reach_mark(struct marking *marking, struct visits *visits, struct stage sta
                               .parents = big_array_new(top + 1, sizeof *visits->parents)};
     add_visit(visits, top, 0);
     const struct search search = {marking, visits, stage};
-    if (!spread_from_roots(&search, MARK_HELD) || !spread_from_roots(&search, MARK_HELD_BY_STACK) ||
-        !spread_doubts(&search))
+    if (!spread_from_roots(&search, MARK_HELD) || !spread_from_doubts(&search, MARK_HELD_SIDEWAYS) ||
+        !spread_from_roots(&search, MARK_HELD_BY_STACK) || !spread_from_doubts(&search, MARK_POSSIBLY_LOST))
         return false;
     mark_lost(marking);
     return true;

@@ -163,6 +163,7 @@ static void list_classes(struct scan *scan, const struct name_map *names)
 static void label_and_sum(const struct marking *marking, const struct classes *classes)
 {
     static const enum reach reaches[] = {[MARK_HELD] = REACH_HELD,
+                                         [MARK_HELD_SIDEWAYS] = REACH_HELD,
                                          [MARK_HELD_BY_STACK] = REACH_HELD,
                                          [MARK_POSSIBLY_LOST] = REACH_POSSIBLY_LOST,
                                          [MARK_LOST_INDIRECTLY] = REACH_LOST_INDIRECTLY,

@@ -56,14 +56,16 @@ static bool is_type_info_of_class(const struct image *image, uint64_t type_info)
 static struct vtable read_vtable(const struct image *image, uint64_t address)
 {
     const struct vtable none = {.address = address, .offset = -1};
-    uint64_t head[2];
+    int64_t head[2];
     if (!module_vma_at(image, address - sizeof head) ||
-        image_read(image, address - sizeof head, head, sizeof head) != sizeof head || 0 - head[0] >= LARGEST_OFFSET)
+        image_read(image, address - sizeof head, head, sizeof head) != sizeof head || head[0] > 0 ||
+        head[0] < -LARGEST_OFFSET)
         return none;
-    struct vtable vtable = {.address = address, .offset = -(int64_t)head[0]};
-    if (head[1] == 0)
+    struct vtable vtable = {.address = address, .offset = -head[0]};
+    const uint64_t type_info = (uint64_t)head[1];
+    if (type_info == 0)
         return vtable;
-    vtable.type_name = is_type_info_of_class(image, head[1]) ? read_type_name(image, head[1]) : NULL;
+    vtable.type_name = is_type_info_of_class(image, type_info) ? read_type_name(image, type_info) : NULL;
     return vtable.type_name ? vtable : none;
 }
 

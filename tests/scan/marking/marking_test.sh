@@ -113,6 +113,12 @@ test_what_two_roots_share_opens() {
     expect_scan '.holders."(shared)".holds | (.left_owner // .right_owner).blocks' 10
 }
 
+test_a_stale_pointer_takes_no_list_from_its_head() {
+    need jq
+    scan_untracked "$planted" litter
+    expect_scan '.holders | [.history.blocks, .left_owner.blocks, ."(shared)".blocks]' '[10,1,9]'
+}
+
 test_a_list_of_a_million_needs_no_stack() {
     need jq
     start_probe "$planted" long_list

@@ -103,6 +103,16 @@ static void sharing(void)
     right_owner->other = list_new(3, 300);
 }
 
+/* A buffer is littered with old pointers, of which one hits a list. A tidy index of another list does share it. */
+static void litter(void)
+{
+    history = list_new(10, 100);
+    struct node *buffer = held[0] = node_new(4000, history->next);
+    buffer->other = history + 2;
+    left_owner = list_new(10, 200);
+    right_owner = node_new(4000, left_owner->next);
+}
+
 /* Pointers from a block into the middle of another. */
 static void interior(void)
 {
@@ -276,10 +286,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*plant)(void);
-    } cases[] = {{"messages", messages},    {"lists", lists},       {"cycles", cycles},
-                 {"long_list", long_list},  {"sharing", sharing},   {"interior", interior},
-                 {"threads", threads},      {"mappings", mappings}, {"ended_threads", ended_threads},
-                 {"coroutines", coroutines}};
+    } cases[] = {{"messages", messages},     {"lists", lists},       {"cycles", cycles},
+                 {"long_list", long_list},   {"sharing", sharing},   {"interior", interior},
+                 {"threads", threads},       {"mappings", mappings}, {"ended_threads", ended_threads},
+                 {"coroutines", coroutines}, {"litter", litter}};
     require(argc >= 2 && sem_init(&settled, 0, 0) == 0);
     plugin = argv[2];
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

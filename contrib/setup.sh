@@ -23,12 +23,14 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
     test_packages+=(debuginfod libjemalloc-dev) # the first starts no service
     test_packages+=(libsystemd-shared) # for the tools of the unpacked systemd
     test_packages+=(minetest valgrind) # the first for the data and libraries of the unpacked server
+    test_packages+=(libxml2 postgresql-client) # for the unpacked PostgreSQL
     command -v node >/dev/null || test_packages+=(nodejs)
     command -v npm >/dev/null || test_packages+=(npm)
     # Installing these would start services or add a login shell, so unpack_packages puts them in the build folder.
     unpacked_test_packages=(minetest-server
         golang-1.19-go systemd mksh openssh-server prometheus prometheus-node-exporter toybox
         {adb,adbd,android-lib{base,boringssl,cutils,log,ziparchive}}/bookworm-backports libprotobuf32 libusb-1.0-0)
+    unpacked_test_packages+=(nginx postgresql-15)
     unpacked_npm_packages=(speedscope@1.25.0)
 }
 

@@ -1,8 +1,8 @@
-/* Usage: terminal watch|time|assets CONSOLE...
+/* Usage: terminal watch|time|assets|alone CONSOLE...
  * Runs the console in a pseudo-terminal, until it shows a live process. Then `watch` says so, and says when that
  * process has exited. `time` leaves the console alone and then presses keys, and prints its share of a core in percent
  * while alone, and the median and the longest wait for the answer to a key, in milliseconds. `assets` prints that
- * share on the first screen, and then with the assets in view. */
+ * share on the first screen, and then with the assets in view. `alone` prints only the first. */
 #include "measure.h"
 
 #include <poll.h>
@@ -95,7 +95,7 @@ static void time_assets(pid_t console)
 
 int main(int argc, char **argv)
 {
-    require(argc > 2, "Usage: terminal watch|time|assets CONSOLE...");
+    require(argc > 2, "Usage: terminal watch|time|assets|alone CONSOLE...");
     const pid_t console = forkpty(&terminal, NULL, NULL, &(struct winsize){.ws_row = 40, .ws_col = 120});
     require(console >= 0, "terminal: there is no pseudo-terminal");
     if (console == 0) {
@@ -108,6 +108,9 @@ int main(int argc, char **argv)
         time_console(console);
     } else if (strcmp(argv[1], "assets") == 0) {
         time_assets(console);
+    } else if (strcmp(argv[1], "alone") == 0) {
+        await(NULL, 2 * second);
+        printf("%.3f\n", 100 * share_of_a_core(console, phase));
     } else {
         puts("attached");
         fflush(stdout);

@@ -74,6 +74,21 @@ part_idle() {
     each_round time_idle_console $pid
 }
 
+# time_tree ROW PID
+time_tree() {
+    sample "$1" "CPU time" "% of a core" "$("$programs/terminal" alone llmtop --tree "$2")"
+}
+
+part_tree() {
+    local kind
+    for kind in idle busy; do
+        sprawl $kind-workers -LLM
+        [ "$(llmtop dump --json --tree $pid | jq '.processes | length')" = 200 ] || die "the tree lacks some processes"
+        each_round time_tree "200 $kind processes" $pid
+        kill $pid
+    done
+}
+
 # time_report PID...
 time_report() {
     local check report

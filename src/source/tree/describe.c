@@ -67,7 +67,8 @@ static void warn_of(struct snapshot *sum, const struct selection *selection, enu
 {
     if (selection->count == 0)
         return;
-    const struct text others = selection->count > 1 ? text_format(" and %zu more", selection->count - 1) : (struct text){0};
+    const struct text others =
+        selection->count > 1 ? text_format(" and %zu more", selection->count - 1) : (struct text){0};
     gap_note(sum, gap);
     snapshot_warn(sum, "process %d (%.24s)%s %s %s; %s", selection->first->pid, selection->first->title, others.text,
                   selection->count > 1 ? "are" : "is", fault, gap_cause(gap)->remedy);
@@ -105,7 +106,7 @@ static void list_members(const struct process_tree *tree, struct snapshot *sum)
 {
     enum { PID, PARENT, USER, TRACKED, RSS, PSS, PRIVATE, HEAP, TREND };
     static const struct table_column columns[] = {
-        [PID] = {"pid", "PID", TABLE_TEXT, .importance = 7},
+        [PID] = {"pid", "PID", TABLE_TEXT, .importance = 4},
         [PARENT] = {"ppid", "PARENT", TABLE_TEXT, .importance = 1},
         [USER] = {"user", "USER", TABLE_TEXT, .importance = 3},
         [TRACKED] = {"tracked", "TRACKED", TABLE_TEXT},
@@ -113,7 +114,7 @@ static void list_members(const struct process_tree *tree, struct snapshot *sum)
         [PSS] = {"pss", "PSS", TABLE_BYTES, .importance = 8, .sums = true},
         [PRIVATE] = {"private", "PRIVATE", TABLE_BYTES, .importance = 5, .sums = true},
         [HEAP] = {"heap", "HEAP", TABLE_BYTES, .importance = 6},
-        [TREND] = {"trend", "TREND", TABLE_BYTE_RATE, .importance = 4, .sums = true},
+        [TREND] = {"trend", "TREND", TABLE_BYTE_RATE, .importance = 7, .sums = true},
     };
     struct table *table =
         TABLE_ADD(&sum->tables, .name = PROCESS_TABLE, .title = "Processes", .row_title = "TITLE",
@@ -207,7 +208,8 @@ static void list_leaks(const struct found_leak *leaks, size_t count, struct snap
                                               .link = pid, .severity = TABLE_WARNING);
         table_set_text(row, PID, pid);
         table_set_text(row, TITLE, leak->member->title);
-        table_set(row, OTHERS, (double)leak->others);
+        if (leak->others > 0)
+            table_set(row, OTHERS, (double)leak->others);
         table_set_text(row, TAG, leak->row);
         table_set_text(row, MODULE, leak->frame.module);
         table_set(row, RATE, leak->growth.bytes_per_second);

@@ -10,6 +10,9 @@
 
 /* Reading and measuring each take one part in so many of a processor. */
 enum { READING_SHARE = 100, MEASURING_SHARE = 125 };
+
+/* A small tree is measured sooner while more than a part of its memory is in doubt. */
+enum { HURRIED_SHARE = 20, SMALL_TREE = 32, TOLERATED_PART = 10 };
 #define SHORTEST_REST (50 * MILLISECOND)
 
 /* For the histories of the members that are new at one reading. */
@@ -172,10 +175,17 @@ static void read_member(struct process_tree *tree, size_t index)
     raise_holdings(&member->counted, &membership->held);
 }
 
+static bool is_measurement_due(const struct process_tree *tree)
+{
+    const struct row *total = snapshot_builtin(&tree->present.sum, GROUP_PLATFORM, BUILTIN_TOTAL);
+    const bool hurries = tree->count <= SMALL_TREE && total && total->error > total->bytes / TOLERATED_PART;
+    return has_rested(&tree->measuring, hurries ? HURRIED_SHARE : MEASURING_SHARE);
+}
+
 /* The shares of a page add up only if all who map it are measured together. */
 static void read_members(struct process_tree *tree, bool in_background)
 {
-    const bool measures = has_rested(&tree->measuring, MEASURING_SHARE);
+    const bool measures = is_measurement_due(tree);
     const int64_t began = cpu_time();
     tree->reading.began = clock_now();
     for (size_t i = 0; i < tree->count; i++) {

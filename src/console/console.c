@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/xalloc.h"
 #include "console/commands/commands.h"
+#include "console/commands/scan.h"
 #include "console/tree_member_view.h"
 #include "console/views/pages.h"
 #include "snapshot/process_table.h"
@@ -205,6 +206,9 @@ bool console_attach(struct console *console, struct source *source, struct error
     } else if (!snapshot_is_tracked(&console->session.latest)) {
         view_stack_hide_all(&console->views);
         view_stack_show(&console->views, GROUP_PLATFORM, true);
+        struct error ignored; /* a file may have none */
+        if (!console->scripted && tables_find(&console->session.latest.tables, "mappings", ""))
+            console_show_view(console, "stat llmmappings", "", &ignored);
     }
     view_stack_leave_calls(&console->views);
     view_stack_rewind(&console->views);
@@ -337,6 +341,7 @@ static bool play(struct console *console)
 /* Returns whether there is progress to show. */
 static bool follow_jobs(struct console *console)
 {
+    scan_follow(console);
     if (session_poll(&console->session)) {
         console_rebuild(console);
         console->refresh_due = console->now;

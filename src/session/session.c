@@ -5,6 +5,7 @@
 #include "source/range_source.h"
 #include "source/source_demands.h"
 #include "source/source_loading.h"
+#include "source/source_scan.h"
 
 #include <stdio.h>
 
@@ -219,7 +220,8 @@ const struct job *session_job(const struct session *session, const char **activi
     *activity = "Seeking";
     if (session_is_seeking(session))
         return &session->player.seek.job;
-    const struct job *job = NULL;
+    *activity = "Scanning ('scan cancel' stops it)";
+    const struct job *job = session->source ? source_scan_job(session->source) : NULL;
     for (enum preload_kind kind = 0; !job && session->source && kind < PRELOAD_KIND_COUNT; kind++) {
         job = source_loading_job(session->source, kind);
         *activity = activities[kind];

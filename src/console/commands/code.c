@@ -4,6 +4,7 @@
 #include "console/state.h"
 #include "console/views/columns.h"
 #include "session/mirror_rows.h"
+#include "source/source_scan.h"
 
 #include <string.h>
 
@@ -251,6 +252,8 @@ static bool undo_wrappers(struct console *console, bool all, struct text *answer
 
 bool act_alloc_fn(struct console *console, const char *argument, struct error *error)
 {
+    if (source_scan_job(console->session.source))
+        return error_set(error, "a scan is naming functions; wait for it, or give 'scan cancel'");
     struct text answer = {0};
     const bool all = is_word(argument, "off");
     console_finish_seek(console);

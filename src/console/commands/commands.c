@@ -3,6 +3,7 @@
 #include "console/commands/actions.h"
 #include "console/commands/cpu.h"
 #include "console/commands/frames.h"
+#include "console/commands/scan.h"
 #include "csv/write/ue_csv.h"
 
 #define NO_FRAMES "no frames or scopes are known; a program times them with <llm/stats.h> and llm_frame()"
@@ -144,6 +145,32 @@ const struct command commands[] = {
      .details = "Without GLOB it takes the cursor's function. It lasts until the console ends or attaches elsewhere. "
                 "!GLOB exempts functions, undo removes the latest GLOB that this console added, and off all of those."},
 
+    {.topic = "Commands that look into the heap",
+     .name = "scan", .arguments = "[cancel]", .run = act_scan, .needs = NEEDS_TARGET,
+     .help = "Find what is lost, and who holds the rest",
+     .details = "The process stands still for a moment, and need not be tracked. Each later scan shows what has changed "
+                "since the one before. Nothing that the program's memory holds is ever shown."},
+    {.name = "stat llmscan",
+     .view = {.stem = "scan", .make = make_scan_overview, .opens = "stat only", .opens_alone = true},
+     .help = "The scan in brief; Enter opens a part"},
+    {.name = "stat llmleaks", .view = {.stem = "scan_leaks", .absent = NO_SCAN},
+     .help = "Unreachable blocks, by function and tag",
+     .details = "A function opens into its lines and stacks. INDIRECT is what only other lost blocks point to. Only "
+                "doubtful pointers lead to what is possibly unreachable."},
+    {.name = "stat llmholders", .arguments = "[FUNCTION]", .complete = complete_functions,
+     .view = {.stem = "scan_holders", .make = make_holders},
+     .help = "What each global and thread keeps alive",
+     .details = "A holder opens into the classes and functions whose blocks would be lost without it. With FUNCTION, "
+                "which may be a glob, it gives a path from a root to one of its blocks."},
+    {.name = "stat llmtypes", .view = {.stem = "scan_types", .absent = NO_SCAN},
+     .help = "C++ objects by class",
+     .details = "OWN is the size of the objects, and RETAINED adds all that only they keep alive."},
+    {.name = "stat llmunused", .view = {.stem = "scan_unused", .absent = NO_SCAN},
+     .help = "Why the allocator keeps more than the heap"},
+    {.name = "stat llmmappings",
+     .view = {.stem = "mappings", .absent = "mappings are listed for an untracked process; try 'stat llmplatform'"},
+     .help = "An untracked process's mappings, by name"},
+
     {.topic = "Commands for frames and hitches",
      .name = "stat unit", .view = {.stem = "unit", .absent = NO_FRAMES},
      .help = "Frame time, and each thread's share",
@@ -235,8 +262,12 @@ const struct command commands[] = {
      .details = "It is 5s at first, and a bare number means seconds. The name alone prints the value."},
     {.name = "LLM.LLMHeaderMaxSize", .arguments = "[N]", .run = act_header_size,
      .help = "Has no effect: no header is too long"},
-    {.name = "attach", .arguments = "TARGET", .run = act_attach, .complete = complete_targets,
-     .help = "Watch another PID, or open a file"},
+    {.name = "attach", .arguments = "[TARGET]", .run = act_attach_or_load, .complete = complete_targets,
+     .help = "Watch another PID or a file; alone, track this",
+     .details = "With no TARGET it loads the tracker into the process that is shown, with no restart. What that has "
+                "allocated before stands in (earlier). The tracking outlasts the console."},
+    {.name = "detach", .run = act_detach, .needs = NEEDS_TARGET,
+     .help = "End the tracking that attach began"},
     {.name = "process", .arguments = "[GLOB|--tree]", .run = act_process, .complete = complete_processes,
      .help = "Show one process of many, or all as one",
      .details = "GLOB is a PID, or matches a title in a live tree and a program in a run's recording. Esc returns to "

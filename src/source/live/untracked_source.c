@@ -13,6 +13,7 @@
 #include "snapshot/cgroup_rows.h"
 #include "source/live/bss.h"
 #include "source/live/liveness.h"
+#include "source/live/mapping_table.h"
 #include "source/live/segment_source.h"
 #include "source/source_ops.h"
 
@@ -27,6 +28,8 @@ struct untracked_source {
     struct rss_poller poller;
     struct wire_rss rss;        /* the latest reading, whose time is 0 before the first */
     struct rss_reading carried; /* the latest full measurement, carried forward to that reading */
+    struct tables mappings;     /* as of that measurement */
+    int64_t mappings_time;
     struct oom_watch oom_watch;
     bool ended, oom_killed;
 };
@@ -73,6 +76,19 @@ static void check_life(struct untracked_source *self, char proc[LIVENESS_PROC_SI
     look_for_segment(self);
 }
 
+/* While a job measures, the list of mappings is the job's. A tree has no use for its members' lists. */
+static void list_mappings(struct untracked_source *self)
+{
+    const struct rss_poller *poller = &self->poller;
+    if (self->source.membership || job_poll(&poller->background.job) != JOB_IDLE ||
+        poller->latest.time == self->mappings_time)
+        return;
+    self->mappings_time = poller->latest.time;
+    tables_reset(&self->mappings);
+    if (poller->residency.smaps.count > 0)
+        mapping_table_add(&self->mappings, &poller->residency.smaps);
+}
+
 static void catch_up(struct untracked_source *self)
 {
     char proc[LIVENESS_PROC_SIZE];
@@ -86,6 +102,7 @@ static void catch_up(struct untracked_source *self)
     process_name_read(proc, self->program);
     bss_range_excess(self->process.pid, proc, &self->poller.ranges);
     rss_poller_measure_untracked(&self->poller, proc);
+    list_mappings(self);
     look_for_segment(self);
     rss_poller_rest(&self->poller);
 }
@@ -96,6 +113,7 @@ static void close_source(struct source *source)
     source_close(source->successor);
     rss_poller_free(&self->poller);
     rss_reading_free(&self->carried);
+    tables_free(&self->mappings);
     free(self);
 }
 
@@ -118,6 +136,7 @@ static struct source *duplicate(const struct source *source, struct error *error
     struct untracked_source *copy = untracked_of(other);
     copy->started = self->started;
     copy->rss = self->rss;
+    tables_copy(&copy->mappings, &self->mappings);
     copy->oom_watch = self->oom_watch;
     copy->poller.latest.time = self->poller.latest.time;
     memcpy(copy->poller.latest.metrics, self->poller.latest.metrics, sizeof copy->poller.latest.metrics);
@@ -162,7 +181,8 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
     snapshot->started = self->started;
     snapshot->frames = UNAVAILABLE;
     add_rows(self, snapshot);
-    snapshot_warn(snapshot, "%s to see its heap, its tags and who owns what is Untracked", remedy(&self->process).text);
+    tables_copy(&snapshot->tables, &self->mappings);
+    snapshot_warn(snapshot, "%s or 'attach' to see its heap; 'scan' finds leaks as it is", remedy(&self->process).text);
     warnings_add_untracked(snapshot, &self->poller.latest);
     if (self->oom_killed)
         cgroup_rows_note_oom_kill(snapshot);

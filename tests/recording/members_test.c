@@ -22,7 +22,8 @@ static void record_run(const char *path)
 {
     struct recording_writer *writer = recording_writer_open(path, &error);
     assert_ok(writer, error);
-    struct recorded_member members[MEMBERS] = {{.peaks.likely_rss = 5}, {.peaks.likely_rss = 9}, {.peaks.likely_rss = 7}};
+    struct recorded_member members[MEMBERS] = {
+        {.peaks.likely_rss = 5}, {.peaks.likely_rss = 9}, {.peaks.likely_rss = 7}};
     struct recorder *recorders[MEMBERS];
     for (int i = 0; i < MEMBERS; i++)
         recorders[i] = recorder_open_member(writer, &members[i]);
@@ -32,7 +33,8 @@ static void record_run(const char *path)
     }
     for (int i = 0; i < MEMBERS; i++)
         assert_ok(recorder_close(recorders[i], true, &error), error);
-    assert_ok(recorder_end_run(writer, &(struct omissions){0}, &error) && recording_writer_close(writer, &error), error);
+    assert_ok(recorder_end_run(writer, &(struct omissions){0}, &error) && recording_writer_close(writer, &error),
+              error);
 }
 
 static struct source *open_member(const char *path, const char *glob)

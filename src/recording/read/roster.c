@@ -117,7 +117,8 @@ bool roster_read(struct recording_file *file, struct roster **roster, struct err
     if (result != READ_OK || first.type != RECORD_SWITCH)
         return result != READ_FAILED;
 
-    *roster = roster_share(xalloc(1, sizeof **roster));
+    *roster = xalloc(1, sizeof **roster);
+    (*roster)->users = 1;
     if (!read_records(file, &(struct reading){.roster = *roster}, error))
         return false;
     sort_out(*roster);

@@ -7,7 +7,6 @@
 #include "snapshot/format.h"
 #include "snapshot/parts.h"
 #include "snapshot/row_values.h"
-#include "wire/layout.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,8 +20,8 @@ struct owner {
     int64_t bytes, resident;
     const char *resident_sign;
     bool estimate;
-    uint32_t stack; /* its largest, or 0 */
-    int64_t stack_bytes;
+    const char *caller; /* for a function without a symbol: that of its largest usage, or NULL */
+    int64_t caller_bytes;
 };
 
 struct owners {
@@ -61,9 +60,9 @@ static void gather(struct owners *owners, const struct snapshot *snapshot, enum 
         owner->bytes += bytes;
         owner->resident += resident;
         owner->estimate |= owner->module ? usage->estimate : tags->rows[usage->row].estimate;
-        if (usage->stack != 0 && bytes > owner->stack_bytes) {
-            owner->stack = usage->stack;
-            owner->stack_bytes = bytes;
+        if (owner->module && usage->caller && bytes > owner->caller_bytes) {
+            owner->caller = usage->caller;
+            owner->caller_bytes = bytes;
         }
     }
 }
@@ -97,38 +96,13 @@ static int most_resident_first(const void *left, const void *right)
     return a->resident != b->resident ? COMPARE(b->resident, a->resident) : strcmp(a->name, b->name);
 }
 
-/* Such a function goes by its module and its offset. */
-static bool lacks_symbol(const char *function)
-{
-    return strstr(function, "+0x") != NULL;
-}
-
-/* Every stack begins with such frames, so they say nothing. */
-static bool is_startup(const struct frame *frame)
-{
-    return strncmp(frame->module, "libc.", strlen("libc.")) == 0 || strcmp(frame->function, "_start") == 0;
-}
-
-/* A stripped program still names what it exports, so a caller may say what an offset does not. NULL if none does. */
-static const char *named_caller(struct source *source, uint32_t stack)
-{
-    struct frame frames[WIRE_MAX_STACK_DEPTH];
-    bool cut = false;
-    const size_t depth = source_stack(source, stack, frames, COUNT_OF(frames), &cut);
-    for (const struct frame *frame = frames; frame < frames + depth; frame++)
-        if (!frame->wrapper && !lacks_symbol(frame->function) && !is_startup(frame))
-            return frame->function;
-    return NULL;
-}
-
-static void print_owner(struct source *source, const struct owner *owner)
+static void print_owner(const struct owner *owner)
 {
     const struct text amount = text_format("%c%11s MiB  ", owner->estimate ? '~' : ' ', format_mib(owner->bytes).text);
     struct text name = text_format("%s", owner->name), rest = {""};
-    const bool is_offset = owner->module && lacks_symbol(owner->name);
-    const char *caller = is_offset ? named_caller(source, owner->stack) : NULL;
-    if (caller)
-        text_append(&name, ", under %s", caller);
+    const bool is_offset = owner->module && function_is_nameless(owner->name);
+    if (owner->caller)
+        text_append(&name, ", under %s", owner->caller);
     if (owner->module && !is_offset)
         text_append(&rest, " in %s", text_within(owner->module, MODULE_WIDTH).text);
     if (owner->resident < owner->bytes)
@@ -137,8 +111,7 @@ static void print_owner(struct source *source, const struct owner *owner)
     fprintf(stderr, "%s%s%s\n", amount.text, text_within(name.text, (size_t)larger(room, 8)).text, rest.text);
 }
 
-void owners_print(struct source *source, const struct snapshot *snapshot, enum owned owned, int64_t peak_rss,
-                  size_t most)
+void owners_print(const struct snapshot *snapshot, enum owned owned, int64_t peak_rss, size_t most)
 {
     struct owners owners = {0};
     gather(&owners, snapshot, owned);
@@ -148,7 +121,7 @@ void owners_print(struct source *source, const struct snapshot *snapshot, enum o
         qsort(owners.items, count, sizeof *owners.items, most_resident_first);
     for (size_t i = 0; i < count && i < most; i++)
         if (owners.items[i].bytes >= owners.sum / LEAST_SHARE)
-            print_owner(source, &owners.items[i]);
+            print_owner(&owners.items[i]);
     name_map_free(&owners.index);
     mem_free(owners.items);
 }

@@ -17,8 +17,7 @@ enum owned {
 
 /* Prints up to `most` of them on standard error, but none that has less than a hundredth of the whole. The snapshot
  * must be of the source's current program image. `peak_rss` is the most that the image can have had resident. */
-void owners_print(struct source *source, const struct snapshot *snapshot, enum owned owned, int64_t peak_rss,
-                  size_t most);
+void owners_print(const struct snapshot *snapshot, enum owned owned, int64_t peak_rss, size_t most);
 
 /* Whether the resident bytes are worth a word beside the bytes. */
 bool resident_falls_short(int64_t bytes, int64_t resident);

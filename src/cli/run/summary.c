@@ -73,28 +73,27 @@ static void tell_heap(const struct family *family, const struct snapshot *peak, 
 {
     const int64_t heap = snapshot_builtin_bytes(peak, GROUP_DEFAULT, BUILTIN_HEAP);
     message("its heap peaked at %s MiB, after %s%s", format_mib(heap).text, age_of(peak).text, heap > 0 ? ":" : "");
-    owners_print(family->highest.source, peak, OWNED_HEAP, peak_rss_of(family).most, rows);
+    owners_print(peak, OWNED_HEAP, peak_rss_of(family).most, rows);
 }
 
 /* The program's own mappings at one moment. A brief program ends before their resident bytes are measured. */
 struct mappings {
-    struct source *source;
     const struct snapshot *snapshot;
     enum owned owned;
     int64_t bytes;
     int64_t most_resident; /* for weighing them, since address space may be vast and empty */
 };
 
-static struct mappings mappings_in(struct source *source, const struct snapshot *snapshot, int64_t peak_rss)
+static struct mappings mappings_in(const struct snapshot *snapshot, int64_t peak_rss)
 {
     const struct row *row = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_MAPPINGS);
     if (!row)
         return (struct mappings){0};
     if (row->bytes != UNAVAILABLE)
-        return (struct mappings){source, snapshot, OWNED_MAPPINGS, row->bytes, row->bytes};
+        return (struct mappings){snapshot, OWNED_MAPPINGS, row->bytes, row->bytes};
     const int64_t rss = snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL),
                   heap = bounded(snapshot_builtin_bytes(snapshot, GROUP_DEFAULT, BUILTIN_HEAP));
-    return (struct mappings){source, snapshot, OWNED_RESERVED, bounded(row->reserved),
+    return (struct mappings){snapshot, OWNED_RESERVED, bounded(row->reserved),
                              smaller(bounded(row->reserved), (rss == UNAVAILABLE ? peak_rss : rss) - heap)};
 }
 
@@ -104,13 +103,13 @@ static struct mappings largest_mappings(const struct family *family, const struc
 {
     const struct highest *highest = &family->highest;
     const int64_t peak_rss = peak_rss_of(family).most;
-    const struct mappings last = mappings_in(highest->source, end, peak_rss);
+    const struct mappings last = mappings_in(end, peak_rss);
     struct source *frozen = highest_frozen(highest);
     if (!frozen)
         return last;
     struct error ignored;
     source_use_read_options(frozen, family->read_options);
-    const struct mappings then = source_now(frozen, earlier, &ignored) ? mappings_in(frozen, earlier, peak_rss) : last;
+    const struct mappings then = source_now(frozen, earlier, &ignored) ? mappings_in(earlier, peak_rss) : last;
     return then.most_resident > last.most_resident ? then : last;
 }
 
@@ -118,7 +117,7 @@ static void tell_mappings(const struct mappings *mappings, size_t rows)
 {
     message("its own mmap calls held %s MiB%s, after %s:", format_mib(mappings->bytes).text,
             mappings->owned == OWNED_RESERVED ? ", resident or not" : " resident", age_of(mappings->snapshot).text);
-    owners_print(mappings->source, mappings->snapshot, mappings->owned, NO_CEILING, rows);
+    owners_print(mappings->snapshot, mappings->owned, NO_CEILING, rows);
 }
 
 /* The larger of the heap and the mappings comes first, and gets more lines. */

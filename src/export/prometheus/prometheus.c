@@ -47,6 +47,13 @@ static void write_losses(const struct metric_writer *writer)
     }
 }
 
+static void write_cgroup_parts(const struct metric_writer *writer)
+{
+    for (enum builtin_row id = BUILTIN_CGROUP_USED + 1; builtin_row_is_cgroup_usage(id); id++)
+        metric_put(writer, (struct metric_label[]){{"part", strchr(builtin_row_name(id), '/') + 1}, {0}},
+                   snapshot_builtin_bytes(writer->snapshot, GROUP_PLATFORM, id));
+}
+
 /* Returns whether the row has a value. */
 static bool put_cell(const struct metric_writer *writer, const struct table_row *row)
 {
@@ -155,6 +162,8 @@ static const struct metric_family families[] = {
      ROW(GROUP_PLATFORM, BUILTIN_OS_AVAILABLE, bytes)},
     {"llm_cgroup_limit_bytes", "The lowest memory limit of the cgroup and its ancestors.",
      ROW(GROUP_PLATFORM, BUILTIN_CGROUP_LIMIT, bytes)},
+    {"llm_cgroup_used_bytes", "A part of what counts against that limit. Sum over parts, and not over processes.",
+     .write = write_cgroup_parts},
 
     {"llm_frames_total", "Calls of llm_frame.", .write = write_frames},
     {"llm_hitches_total", "Frames over the hitch threshold.", CELLS("unit", "hitches"), .row = "Run"},

@@ -274,7 +274,8 @@ static void drop_member(struct process_tree *tree, struct tree_member *member)
         merge_add(&tree->departed, &member->snapshot, &member->code, MERGE_HISTORY);
     if (member->snapshot.state == PROCESS_DEAD) {
         tree->deaths++;
-        tree->last_death = text_format("%d (%s)", member->pid, member->title);
+        tree->last_death = text_format("%d (%s)%s", member->pid, member->title,
+                                       member->snapshot.oom_killed ? ", by the OOM killer" : "");
     }
     tree_member_close(member);
 }

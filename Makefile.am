@@ -73,6 +73,7 @@ include src/term/files.am
 include contrib/cmake/files.am
 if CONSOLE
 include src/cli/files.am
+include src/graphics/files.am
 include contrib/files.am
 include doc/files.am
 endif

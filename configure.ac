@@ -54,11 +54,23 @@ AS_IF([test "$enable_console" != no], [
     PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
     PKG_CHECK_MODULES([LUA], [lua5.4], [have_lua=yes], [have_lua=no])
     PKG_CHECK_MODULES([DEMO], [lua5.4 sqlite3], [have_demo=yes], [have_demo=no])
+
+    dnl Headers alone. src/graphics/gl/dlsym.c has a few instructions for each processor, and needs glibc's dlvsym.
+    AC_CHECK_DECL([dlvsym], [have_graphics=yes], [have_graphics=no], [
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <glvnd/libeglabi.h>
+        #include <glvnd/libglxabi.h>
+        #include <vulkan/vk_layer.h>
+        #if !VK_EXT_graphics_pipeline_library || !(defined __x86_64__ || defined __aarch64__) || !defined __LP64__
+        #error
+        #endif])
 ])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([CONSOLE], [test "$enable_console" != no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AM_CONDITIONAL([HAVE_LUA], [test "$have_lua" = yes])
+AM_CONDITIONAL([HAVE_GRAPHICS], [test "$have_graphics" = yes])
 AM_CONDITIONAL([HAVE_DEMO], [test "$have_demo" = yes])
 
 AC_CONFIG_FILES([Makefile llm.pc:src/api/llm.pc.in llm-nohooks.pc:src/api/llm-nohooks.pc.in])
@@ -69,3 +81,5 @@ AS_IF([test "$enable_console" != no && test -z "$LIBIBERTY_LIBS"],
       [AC_MSG_WARN([C++ names will stay mangled, as libiberty is missing (Debian: libiberty-dev)])])
 AS_IF([test "$have_demo" = no],
       [AC_MSG_NOTICE([the demo is left out: it needs Lua 5.4 and SQLite (Debian: liblua5.4-dev libsqlite3-dev)])])
+AS_IF([test "$have_graphics" = no],
+      [AC_MSG_NOTICE([run --graphics is left out: it needs x86-64 or AArch64, and headers (Debian: libglvnd-dev libvulkan-dev)])])

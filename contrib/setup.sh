@@ -12,8 +12,11 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         libcsv-dev libdw-dev libiberty-dev libjansson-dev liblzma-dev libncurses-dev libreadline-dev libzstd-dev
         libdebuginfod-dev zlib1g-dev)
     demo_packages=(liblua5.4-dev libsqlite3-dev)
+    graphics_packages=(libglvnd-dev libvulkan-dev)
+    game_packages=("${graphics_packages[@]}" godot3-runner libegl-mesa0 libgl1-mesa-dri xvfb)
     job_packages=(jq lua5.4 perl python3 sqlite3)
-    bench_packages=(clang g++ heaptrack libc6-dbg libjemalloc2 libxml2 postgresql-client redis-tools)
+    bench_packages=("${game_packages[@]}"
+        clang g++ heaptrack libc6-dbg libjemalloc2 libxml2 postgresql-client redis-tools)
     # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
     # Nor chromium itself, which would bring D-Bus. A user who may make no namespace, as in a chroot, needs its sandbox.
     test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang dwz g++ libc-devtools
@@ -21,6 +24,8 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         libnss-wrapper libwrap0 openssh-client iproute2 libbrotli1 heaptrack zstd
         chromium-headless-shell chromium-sandbox cmake mandoc musl-tools ncurses-term procps redis-tools tmux xz-utils)
     test_packages+=(debuginfod libjemalloc-dev) # the first starts no service
+    test_packages+=("${game_packages[@]}" apitrace glmark2-es2-x11 glmark2-x11 libsdl2-dev mesa-vulkan-drivers minetest
+        vulkan-tools)
     test_packages+=(libsystemd-shared) # for the tools of the unpacked systemd
     test_packages+=(minetest valgrind) # the first for the data and libraries of the unpacked server
     test_packages+=(libxml2 postgresql-client) # for the unpacked PostgreSQL

@@ -30,7 +30,7 @@ struct arguments {
     int64_t seconds;                   /* in nanoseconds, or 0 */
     bool once, exec;
     bool scan;
-    bool cpu, blocked;
+    bool cpu, blocked, graphics;
     const char *since;
     int64_t again;            /* in nanoseconds, or 0 */
     struct option_list given; /* each once */

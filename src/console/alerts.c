@@ -8,6 +8,8 @@
 #include "snapshot/cgroup_rows.h"
 #include "snapshot/format.h"
 #include "snapshot/process_table.h"
+#include "base/mem.h"
+#include "frames/timing.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -77,6 +79,28 @@ static bool tell_of_tree(const struct console *console, struct alerts *alerts)
     return console_has_tree(console);
 }
 
+/* Drivers are loaded only on use, unlike libGL, which many programs link and never call. */
+static bool has_graphics_driver(const struct snapshot *snapshot)
+{
+    static const char *const drivers[] = {"libGLX_", "libEGL_", "_dri.so", "libgallium", "libvulkan", "glcore.so"};
+    const struct group *libraries = &snapshot->groups[snapshot_is_tracked(snapshot) ? GROUP_MODULES : GROUP_PLATFORM];
+    for (size_t row = 0; row < libraries->count; row++)
+        for (size_t i = 0; i < COUNT_OF(drivers); i++)
+            if (strstr(libraries->rows[row].name, drivers[i]))
+                return true;
+    return false;
+}
+
+static void suggest_graphics(const struct console *console, struct alerts *alerts)
+{
+    const struct session *session = &console->session;
+    if (console->scripted || !session->source || !session_is_live(session) || console_has_tree(console) ||
+        alerts->news_count == MAX_NEWS)
+        return;
+    if (!timing_find_group(source_timing(session->source), "RHI") && has_graphics_driver(&session->latest))
+        add_news(alerts, text_format("It uses OpenGL or Vulkan: 'llmtop run --graphics' adds frames and GPU memory."));
+}
+
 /* Under the groups the name is kept short and the rest may be left out, so that the rate fits a usual window. */
 static struct text describe_leak(const struct console *console, const struct leak *leak)
 {
@@ -125,6 +149,7 @@ void alerts_gather(const struct console *console, struct alerts *alerts)
     }
     if (!tell_of_tree(console, alerts))
         tell_of_members(console, alerts);
+    suggest_graphics(console, alerts);
     warn(alerts, console->csv.problem.text);
     warn(alerts, console->session.problem.text);
     if (console->screen == SCREEN_PICKER)

@@ -24,7 +24,7 @@ expect_ok() {
 # expect_counted NAME COMMAND...
 expect_counted() {
     # Each stack that glibc keeps for a later thread would keep a block too.
-    GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0 expect_ok llmtop run --headless --save run.llm -- "${@:2}"
+    GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0 expect_ok llmtop run --headless "${options[@]}" --save run.llm -- "${@:2}"
     probe=run.llm look
     expect_figure .state exited
     expect_figure "[.losses | to_entries[] | select(.value > 0).key] - [${provoked[$1]:-}]" '[]'
@@ -35,7 +35,7 @@ expect_counted() {
 }
 
 check_case() {
-    local file=$1 name=${1%.*} extra=() plugin=()
+    local file=$1 name=${1%.*} extra=() plugin=() options=()
     if [ -n "${libraries[$name]:-}" ]; then
         need_library "${libraries[$name]}"
         extra=("-l:${libraries[$name]}")
@@ -56,6 +56,10 @@ check_case() {
     expect_counted "$name" ./linked "${plugin[@]}"
     if grep -q 'churn(' "$HERE/cases/$file"; then
         expect_tag Churn 0 0
+    fi
+    if [ -e "$BUILD_DIR/.libs/libllm-graphics.so" ]; then
+        options=(--graphics) # and so --cpu
+        expect_counted "$name" ./plain "${plugin[@]}"
     fi
 }
 

@@ -8,6 +8,7 @@ chains=(
     "base wire snapshot proc segment symbols inject frames worlds assets attribution scan cpu source profile recording
         csv target budget session export console term cli"
     "base wire tracker api hook"
+    "base graphics"
 )
 # For -LLMCSV, the tracker samples itself and writes the files. For mlockall, it reads its own mappings.
 exceptions=("api snapshot/*" "api segment/*" "api csv/write/ue_csv.h" "hook proc/procfs.h")

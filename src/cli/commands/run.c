@@ -115,7 +115,8 @@ static int run_program(const struct arguments *arguments, struct error *error)
     struct run run = {
         .family = {.read_options = arguments->read_options, .keeps_highest = run_wants_summary(arguments)},
         .setup = {.words = arguments->operands, .input = -1},
-        .cpu = {.wanted = arguments->cpu, .tells = arguments->headless && !arguments->save && !arguments->no_summary},
+        .cpu = {.wanted = arguments->cpu || arguments->graphics,
+                .tells = arguments->headless && !arguments->save && !arguments->no_summary},
         .log.fd = -1};
     const bool ready = check_usage(arguments, error) && run_budgets_open(&run.budgets, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
@@ -137,6 +138,9 @@ static const struct option_spec options[] = {
      .value = "TAG",
      OPTION_FIELD(OPTION_TEXT, stacks),
      .help = "Record every stack under TAG; '*' for all"},
+    {.name = "graphics",
+     OPTION_FIELD(OPTION_FLAG, graphics),
+     .help = "Frames and memory of OpenGL and Vulkan, and --cpu"},
     CPU_OPTION("Sample stacks, for 'stat cpu' and hitches"),
     {.name = "csv", .value = "DIR", OPTION_FIELD(OPTION_TEXT, csv), .help = "Write CSV files for each lasting process"},
     FORMAT_OPTION,

@@ -26,6 +26,7 @@ static const struct {
     {"no-summary", NULL},
     {"tagsets", NULL},
     {"stacks", NULL},
+    {"graphics", NULL},
     {"cpu", "once it runs, use 'llmtop PID --cpu'"},
     {"csv", USE_CSV},
     {"format", USE_CSV},

@@ -57,7 +57,8 @@ void run_tell_summary(struct run *run);
 void run_add_cleanups(struct run *run);
 void run_remove_cleanups(void);
 
-/* unused_options.c warns of rules and a --stacks tag that matched nothing. `stacks` may be NULL. */
+/* unused_options.c warns of rules and a --stacks tag that matched nothing, and of --graphics that saw no frame.
+ * `stacks` may be NULL. */
 void run_tell_unused_options(const struct run *run, const char *stacks);
 
 #endif

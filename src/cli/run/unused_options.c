@@ -1,5 +1,6 @@
 #include "attribution/read_options.h"
 #include "cli/message.h"
+#include "cli/run/launch/environment.h"
 #include "cli/run/run.h"
 
 #include <string.h>
@@ -45,6 +46,9 @@ void run_tell_unused_options(const struct run *run, const char *stacks)
                one_tag = stacks && *stacks && strcmp(stacks, "*") != 0;
     if (run->program.running)
         return;
+    if (environment_has_graphics() && !run->family.has_frames)
+        message("--graphics saw no frame: the program presented none, ran untracked, or has an OpenGL that is not "
+                "libglvnd's; see 'If nothing shows' in the manual's games.md");
     if (only && !only->image.replaced && (ruled || one_tag))
         read_last_snapshot(&run->family, only,
                            one_tag && strcmp(stacks, builtin_row_name(BUILTIN_UNTAGGED)) != 0 ? stacks : NULL);

@@ -76,6 +76,7 @@ static bool describe(struct catalog_entry *entry, int fd, const struct pid_names
                                .heap_peak = bounded(larger(header.heap.peak, header.heap.total)),
                                .rss = UNAVAILABLE,
                                .peak_rss = bounded(header.final_peak_rss),
+                               .has_frames = header.frames > 0,
                                .has_final_peak = header.final_peak_rss > 0,
                                .child_peak_rss = bounded(header.child_peak_rss),
                                .untracked_programs = bounded(header.untracked_programs),

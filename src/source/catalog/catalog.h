@@ -26,10 +26,11 @@ struct catalog_entry {
     int64_t rss;                     /* UNAVAILABLE unless live */
     int64_t peak_rss;                /* the kernel's high-water mark; 0 if it is not known */
     int64_t likely_peak_rss;         /* that mark; without one, what the heap's peak suggests */
-    bool has_final_peak;             /* the image noted that mark as it ended */
-    int64_t child_peak_rss;          /* of its forked children that exited without needing a segment */
-    int64_t untracked_programs;      /* how many it has started that the tracker cannot enter */
-    int64_t file_bytes;              /* what the file takes up in the folder */
+    bool has_frames;
+    bool has_final_peak;        /* the image noted that mark as it ended */
+    int64_t child_peak_rss;     /* of its forked children that exited without needing a segment */
+    int64_t untracked_programs; /* how many it has started that the tracker cannot enter */
+    int64_t file_bytes;         /* what the file takes up in the folder */
 };
 
 /* Zero it before its first use. */

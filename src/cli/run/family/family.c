@@ -117,6 +117,7 @@ static struct catalog_entry seen_again(const struct catalog_entry *before, const
 static bool take_entry(struct family *family, const struct catalog_entry *entry, struct error *error)
 {
     family->child_rss = larger(family->child_rss, entry->child_peak_rss);
+    family->has_frames |= entry->has_frames;
     family->some_were_killed |= entry->state != PROCESS_LIVE && !entry->has_final_peak;
     struct member *member = find_member(family, entry);
     if (!member) {

@@ -81,6 +81,7 @@ struct family {
     int64_t highest_rss;   /* by wait4: no descendant that has been reaped was ever larger; 0 if none has been */
     int64_t own_rss;       /* until its exec the program ran on llmtop's memory, which wait4 counts as its own */
     int64_t child_rss;     /* the highest of the forked children that exited without needing a segment */
+    bool has_frames;       /* some process has ended one */
     bool some_were_killed; /* or for another reason could not note their peaks */
     int64_t rested_from;   /* measuring has used up its share of the processor until then */
     struct catalog catalog;

@@ -1,6 +1,7 @@
 #include "cli/run/launch/environment.h"
 
 #include "base/xalloc.h"
+#include "cli/message.h"
 #include "cli/run/launch/library.h"
 #include "wire/folder.h"
 
@@ -50,29 +51,28 @@ static size_t after_sanitizers(const char *list)
 }
 
 /* Under another run the list names a tracker already, perhaps another copy, and two would count every block twice. */
-static void drop_trackers(char *list)
+static void drop_trackers(void)
 {
-    char *at = list;
+    char *const list = xcopy_text(value_of("LD_PRELOAD")), *at = list;
     while (*at) {
         const size_t length = strcspn(at, PRELOAD_SEPARATORS);
         char *next = at + length + strspn(at + length, PRELOAD_SEPARATORS);
-        if (file_begins_with(at, length, LIBRARY_STEM))
+        if (file_begins_with(at, length, LIBRARY_STEM) || file_begins_with(at, length, GRAPHICS_LIBRARY_NAME))
             memmove(at, next, strlen(next) + 1);
         else
             at = next;
     }
     while (at > list && strchr(PRELOAD_SEPARATORS, at[-1]))
         *--at = '\0';
+    set("LD_PRELOAD", list);
 }
 
 static void add_to_preload(const char *entry)
 {
-    char *list = xcopy_text(value_of("LD_PRELOAD"));
-    drop_trackers(list);
+    const char *list = value_of("LD_PRELOAD");
     const size_t split = after_sanitizers(list);
     const char *rest = list + split + strspn(list + split, PRELOAD_SEPARATORS);
     set("LD_PRELOAD", xformat("%.*s%s%s%s%s", (int)split, list, split ? ":" : "", entry, *rest ? ":" : "", rest));
-    free(list);
 }
 
 static bool preload(const char *library, struct error *error)
@@ -92,6 +92,25 @@ static bool preload(const char *library, struct error *error)
     set("LD_LIBRARY_PATH", xformat("%s%s%.*s", search, *search ? ":" : "", (int)(slash - library), library));
     add_to_preload(slash + 1);
     return true;
+}
+
+/* Vulkan's loader takes the layer from $XDG_DATA_DIRS, whatever the user's own variables for layers say. */
+static void add_graphics(const char *tracker)
+{
+    char library[PATH_MAX];
+    struct error error;
+    if (!library_find_graphics(tracker, library, &error) || !preload(library, &error)) {
+        message("the program runs without --graphics: %s", error.text);
+        return;
+    }
+    const char *folders = value_of("XDG_DATA_DIRS");
+    *strrchr(library, '/') = '\0';
+    set("XDG_DATA_DIRS", xformat("%s:%s", *folders ? folders : "/usr/local/share:/usr/share", library));
+}
+
+bool environment_has_graphics(void)
+{
+    return strstr(value_of("LD_PRELOAD"), GRAPHICS_LIBRARY_NAME) != NULL;
 }
 
 /* In front, since the first to set a switch wins. */
@@ -145,6 +164,9 @@ bool environment_prepare(const struct run_lock *lock, const struct arguments *ar
     char library[PATH_MAX];
     if (!library_find(library, error))
         return false;
+    drop_trackers();
+    if (arguments->graphics)
+        add_graphics(library);
     if (lock->guests_fd >= 0)
         library_share(library, &lock->guests);
     if (!preload(library, error))

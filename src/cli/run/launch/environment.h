@@ -8,4 +8,7 @@
 /* Sets them in this process, for the program to inherit. */
 bool environment_prepare(const struct run_lock *lock, const struct arguments *arguments, struct error *error);
 
+/* Whether that has loaded what --graphics needs. */
+bool environment_has_graphics(void);
+
 #endif

@@ -75,6 +75,21 @@ bool library_find(char path[PATH_MAX], struct error *error)
                      LIBRARY_NAME, LIBDIR);
 }
 
+bool library_find_graphics(const char *tracker, char path[PATH_MAX], struct error *error)
+{
+    const char *const places[] = {"", "/llmtop"}; /* as built, and as installed */
+    char folder[2 * PATH_MAX];
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        snprintf(folder, sizeof folder, "%.*s%s", (int)(strrchr(tracker, '/') - tracker), tracker, places[i]);
+        if (find_in(folder, GRAPHICS_LIBRARY_NAME, path))
+            return true;
+    }
+    return error_set(error,
+                     "there is no " GRAPHICS_LIBRARY_NAME " for %s; install the headers of libglvnd and Vulkan "
+                     "(Debian: libglvnd-dev libvulkan-dev), and configure and build again",
+                     tracker);
+}
+
 void library_share(char path[PATH_MAX], const struct guests *guests)
 {
     if (geteuid() != 0 || library_is_public(path))

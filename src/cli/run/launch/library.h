@@ -14,6 +14,11 @@
 /* Gives an absolute path: $LLM_LIBRARY, else the library that belongs with this executable, else the installed one. */
 bool library_find(char path[PATH_MAX], struct error *error);
 
+#define GRAPHICS_LIBRARY_NAME "libllm-graphics.so"
+
+/* Gives the path of the library for --graphics that belongs with that tracker. */
+bool library_find_graphics(const char *tracker, char path[PATH_MAX], struct error *error);
+
 /* Root's descendants may become other users. If those could not read the library, `path` becomes that of a copy, where
  * one can be made. */
 void library_share(char path[PATH_MAX], const struct guests *guests);

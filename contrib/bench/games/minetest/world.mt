@@ -1,0 +1,2 @@
+gameid = minetest
+backend = dummy

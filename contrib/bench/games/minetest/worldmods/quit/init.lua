@@ -1,0 +1,3 @@
+minetest.register_on_joinplayer(function()
+    minetest.after(tonumber(minetest.settings:get("quit_after")), minetest.request_shutdown)
+end)

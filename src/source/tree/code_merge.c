@@ -100,7 +100,7 @@ static void map_next_site(struct code_map *map, struct merged_code *merged, cons
 static void map_next_stack(struct code_map *map, struct merged_code *merged, const struct stack_table *own)
 {
     const struct code_stack *stack = &own->stacks[map->stacks.count];
-    uint32_t frames[WIRE_MAX_STACK_DEPTH];
+    uint32_t frames[WIRE_MAX_STACK_DEPTH] = {0};
     for (uint32_t i = 0; i < stack->depth; i++)
         frames[i] = map->sites.ids[own->frames[stack->first + i]];
     append(&map->stacks, merge_stack(merged, frames, *stack));

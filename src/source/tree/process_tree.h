@@ -14,7 +14,7 @@ struct pace {
 
 struct process_tree {
     size_t users;
-    int32_t pid; /* that it goes by */
+    int32_t pid;              /* that it goes by */
     int64_t started, to_wall; /* the latter turns clock_now() into its times, which then never step */
     char program[256];
     struct descendants descendants;

@@ -111,9 +111,11 @@ static void name_user(struct tree_member *member, int64_t id)
     FILE *users = fopen("/etc/passwd", "re");
     if (!users)
         return;
-    const struct passwd *entry = fgetpwent(users);
-    while (entry && entry->pw_uid != id)
+    const struct passwd *entry;
+    do {
+        /* cppcheck-suppress fgetpwentCalled ; musl has no fgetpwent_r */
         entry = fgetpwent(users);
+    } while (entry && entry->pw_uid != id);
     if (entry)
         text_escape(member->user, sizeof member->user, entry->pw_name, strlen(entry->pw_name));
     fclose(users);

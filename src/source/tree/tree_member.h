@@ -35,9 +35,9 @@ struct tree_member {
     bool shares_heap;         /* it was forked from a tracked process, and has no segment of its own yet */
     bool has_ended;
 
-    int64_t highest_rss;      /* that was read */
-    int64_t measured_file_rss; /* its RSS of files and shared memory, when PSS was measured */
-    struct holdings counted;  /* for its children: the most that it or one of them holds of each account */
+    int64_t highest_rss;                /* that was read */
+    int64_t measured_file_rss;          /* its RSS of files and shared memory, when PSS was measured */
+    struct holdings counted;            /* for its children: the most that it or one of them holds of each account */
     struct holdings counted_by_orphans; /* the same among its siblings, if it is the oldest and their parent is gone */
     struct member_growth growth;
     bool has_past; /* in `growth` */

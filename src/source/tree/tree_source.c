@@ -33,8 +33,8 @@ static struct source *open_tree(const struct descendants *descendants, int32_t p
 {
     struct process_tree *tree = process_tree_new(descendants, pid);
     process_tree_look(tree, true);
-    const struct stack_table *code = tree->count > 0 ? source_code(tree->members[0]->source) : NULL;
-    tree->started = code              ? code->started
+    const struct stack_table *oldest = tree->count > 0 ? source_code(tree->members[0]->source) : NULL;
+    tree->started = oldest            ? oldest->started
                     : tree->count > 0 ? liveness_wall_time(tree->members[0]->start_ticks)
                                       : clock_wall();
     merged_code_begin(&tree->code, tree->started);

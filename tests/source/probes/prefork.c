@@ -172,7 +172,7 @@ static void obey(const char *line)
 
 int main(int argc, char **argv)
 {
-    worker_count = argc == 2 ? atoi(argv[1]) : 0;
+    worker_count = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
     shared = mmap(NULL, SHARED_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (worker_count < 1 || worker_count > MOST_WORKERS || shared == MAP_FAILED || pipe(answers) != 0)
         return 2;

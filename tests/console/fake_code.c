@@ -40,7 +40,8 @@ static uint32_t find_site(uint32_t module, const char *function)
         id++;
     ck_assert_uint_lt(id, MOST);
     if (id == code.site_count)
-        sites[code.site_count++] = (struct code_site){module, id, {function, "/src/game/server.c", 10 * id}};
+        sites[code.site_count++] =
+            (struct code_site){.module = module, .offset = id, .stored = {function, "/src/game/server.c", 10 * id}};
     return id;
 }
 

@@ -94,9 +94,9 @@ static void grow_tables(uint64_t *seed)
     for (uint32_t left = below(seed, 3); left > 0; left--) {
         const char *path = format("/lib%u/%s", below(seed, 2), safe(awkward_names[below(seed, 4)]));
         ck_assert(stack_builder_add_module(&tables, path, below(seed, 2) ? "00ff" : ""));
-        const struct code_site site = {below(seed, code->module_count),
-                                       next_random(seed),
-                                       {random_name(seed), random_name(seed), below(seed, UINT32_MAX)}};
+        const struct code_site site = {.module = below(seed, code->module_count),
+                                       .offset = next_random(seed),
+                                       .stored = {random_name(seed), random_name(seed), below(seed, UINT32_MAX)}};
         ck_assert(stack_builder_add_site(&tables, &site) &&
                   stack_builder_add_frame(&tables, below(seed, code->site_count)));
         const uint32_t first = below(seed, code->frame_count);

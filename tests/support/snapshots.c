@@ -244,7 +244,9 @@ struct code_name stored_name(void *code, uint32_t site)
 static struct stack_table story_tables = {
     .started = STORY_START - SECOND,
     .modules = (struct code_module[]){{"", "(unknown)", ""}, {"/srv/gamesrv", "gamesrv", "0a1b"}},
-    .sites = (struct code_site[]){{0}, {1, 0x1234, {"load_mesh", "mesh.c", 12}}, {.module = 1, .offset = 0x99}},
+    .sites = (struct code_site[]){{0},
+                                  {.module = 1, .offset = 0x1234, .stored = {"load_mesh", "mesh.c", 12}},
+                                  {.module = 1, .offset = 0x99}},
     .stacks = (struct code_stack[]){{0}, {.first = 0, .depth = 2, .cut = true}},
     .frames = (uint32_t[]){1, 2},
     .module_count = 2,

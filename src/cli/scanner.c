@@ -41,7 +41,7 @@ void scanner_say(FILE *out, const char *text)
 static struct text cut(const char *text, int64_t width)
 {
     static const char dots[] = "...";
-    struct text out;
+    struct text out = {""};
     const bool fits = (int64_t)strlen(text) <= width;
     text_sanitize(out.text, (size_t)larger(fits ? width : width - (int64_t)strlen(dots), 0) + 1, text, strlen(text));
     if (!fits)

@@ -16,9 +16,9 @@ tell_each() {
     done
 }
 
-# start_tracked [OPTION]...: with two messages of 1,000 bytes lost, and three kept.
+# With two messages of 1,000 bytes lost, and three kept.
 start_tracked() {
-    start_probe llmtop run --headless --stacks '*' "$@" -- lost_and_kept
+    start_probe llmtop run --headless --stacks '*' -- lost_and_kept
     tell_each lose lose keep keep keep
 }
 

@@ -37,6 +37,7 @@ test_a_static_program_under_run_gets_the_platform_view() {
     see '\[3:Platform\]'
     see '^Total +(4[89]|5[0-9])\.'
     see 'statically linked'
+    lacks 'start it with'
 }
 
 run_tests

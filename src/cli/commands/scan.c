@@ -59,13 +59,12 @@ static void wait_for(int64_t length)
 static bool scan_live(const struct arguments *arguments, struct source *source, struct error *error)
 {
     struct snapshot earlier = {0};
-    const struct scan_options options = {.earlier = arguments->since ? &earlier.tables : NULL};
-    bool done =
-        (!arguments->since || read_earlier(arguments, &earlier, error)) && scanner_scan(source, &options, error);
+    const struct scan_options wanted = {.earlier = arguments->since ? &earlier.tables : NULL};
+    bool done = (!arguments->since || read_earlier(arguments, &earlier, error)) && scanner_scan(source, &wanted, error);
     snapshot_free(&earlier);
     if (done && arguments->again > 0) {
         wait_for(arguments->again);
-        done = scanner_scan(source, &options, error);
+        done = scanner_scan(source, &wanted, error);
     }
     return done;
 }

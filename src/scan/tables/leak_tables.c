@@ -85,7 +85,9 @@ static void add_leak(const struct builder *builder, struct sum_tree *tree, size_
 {
     const struct block_origin origin = builder->scan->origins[term->item].origin;
     const size_t node = sum_tree_add(tree, tier, (by_tag ? origin_tag : origin_function)(builder->names, origin), term);
-    const struct text place = by_tag ? (struct text){""} : place_name(builder, origin);
+    if (by_tag)
+        return;
+    const struct text place = place_name(builder, origin);
     if (*place.text)
         sum_tree_add(tree, node, place.text, term);
 }

@@ -21,7 +21,7 @@ static const struct table_column columns[] = {
 static struct text name_of(const struct smaps *smaps, const struct vma *vma)
 {
     const char *file = smaps_file_name(smaps, vma);
-    struct text name;
+    struct text name = {""};
     if (text_escape(name.text, sizeof name.text, file, strlen(file)) > 0)
         return name;
     return text_format("%s", vma->kind == VMA_HEAP ? "[heap]" : vma->kind == VMA_STACK ? "[stack]" : "[anonymous]");

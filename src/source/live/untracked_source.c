@@ -1,6 +1,7 @@
 #include "source/live/untracked_source.h"
 
 #include "base/clock.h"
+#include "base/executable.h"
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "proc/oom_watch.h"
@@ -17,8 +18,11 @@
 #include "source/live/segment_source.h"
 #include "source/source_ops.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct untracked_source {
     struct source source;
@@ -30,6 +34,7 @@ struct untracked_source {
     struct rss_reading carried; /* the latest full measurement, carried forward to that reading */
     struct tables mappings;     /* as of that measurement */
     int64_t mappings_time;
+    bool is_static;
     struct oom_watch oom_watch;
     bool ended, oom_killed;
 };
@@ -76,6 +81,23 @@ static void check_life(struct untracked_source *self, char proc[LIVENESS_PROC_SI
     look_for_segment(self);
 }
 
+static bool read_at(int fd, void *bytes, size_t size, uint64_t offset)
+{
+    return pread(fd, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool runs_static_program(const char *proc)
+{
+    char link[LIVENESS_PROC_SIZE + sizeof "/exe"], path[PROCFS_PATH_SIZE] = "";
+    snprintf(link, sizeof link, "%s/exe", proc);
+    const int fd = readlink(link, path, sizeof path - 1) > 0 ? open(link, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    const bool is_static = executable_kind(path, fd, read_at) == EXECUTABLE_STATIC;
+    close(fd);
+    return is_static;
+}
+
 /* While a job measures, the list of mappings is the job's. A tree has no use for its members' lists. */
 static void list_mappings(struct untracked_source *self)
 {
@@ -103,6 +125,7 @@ static void catch_up(struct untracked_source *self)
     bss_range_excess(self->process.pid, proc, &self->poller.ranges);
     rss_poller_measure_untracked(&self->poller, proc);
     list_mappings(self);
+    self->is_static = !self->source.membership && runs_static_program(proc);
     look_for_segment(self);
     rss_poller_rest(&self->poller);
 }
@@ -136,6 +159,7 @@ static struct source *duplicate(const struct source *source, struct error *error
     struct untracked_source *copy = untracked_of(other);
     copy->started = self->started;
     copy->rss = self->rss;
+    copy->is_static = self->is_static;
     tables_copy(&copy->mappings, &self->mappings);
     copy->oom_watch = self->oom_watch;
     copy->poller.latest.time = self->poller.latest.time;
@@ -144,8 +168,11 @@ static struct source *duplicate(const struct source *source, struct error *error
     return other;
 }
 
-static struct text remedy(const struct untracked_process *process)
+static struct text remedy(const struct untracked_source *self)
 {
+    const struct untracked_process *process = &self->process;
+    if (self->is_static)
+        return text_format("process %d is not tracked, as it is statically linked; link it dynamically", process->pid);
     return text_format("process %d is not tracked; start it with %s'llmtop run -- PROGRAM'", process->pid,
                        process->has_library ? "-LLM, as it has libllm, or with " : "");
 }
@@ -182,7 +209,10 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
     snapshot->frames = UNAVAILABLE;
     add_rows(self, snapshot);
     tables_copy(&snapshot->tables, &self->mappings);
-    snapshot_warn(snapshot, "%s or 'attach' to see its heap; 'scan' finds leaks as it is", remedy(&self->process).text);
+    snapshot_warn(snapshot,
+                  self->is_static ? "%s to see its heap"
+                                  : "%s or 'attach' to see its heap; 'scan' finds leaks as it is",
+                  remedy(self).text);
     warnings_add_untracked(snapshot, &self->poller.latest);
     if (self->oom_killed)
         cgroup_rows_note_oom_kill(snapshot);
@@ -204,7 +234,7 @@ static bool refuse_control(struct source *source, const struct control *control,
                                            [CONTROL_STACKS] = "record stacks",
                                            [CONTROL_STAT_GROUP] = "use stat groups",
                                            [CONTROL_HITCH_THRESHOLD] = "see its hitches"};
-    return error_set(error, "%s to %s", remedy(&untracked_of(source)->process).text, purposes[control->kind]);
+    return error_set(error, "%s to %s", remedy(untracked_of(source)).text, purposes[control->kind]);
 }
 
 static bool find_image(struct source *source, struct process_image *image, struct error *error)

@@ -23,6 +23,8 @@ struct kept_scan {
 static struct kept_scan *kept_scans;
 static pthread_mutex_t kept_lock = PTHREAD_MUTEX_INITIALIZER; /* a job may close a duplicate */
 
+static atomic_size_t tracing_count;
+
 struct running_scan {
     struct job job;
     struct source *source; /* the job's own duplicate */
@@ -173,6 +175,7 @@ static bool scan_and_name(struct job *job, void *context)
     struct running_scan *running = context;
     const struct process_image *image = &running->image;
     struct scan *scan = scan_image(running);
+    tracing_count--;
     if (!scan)
         return false;
     struct origin_names names = {0};
@@ -204,8 +207,11 @@ static bool start(struct running_scan *running, struct source *source, struct er
     running->source = source_duplicate(source, error);
     if (!running->source || !source_process(running->source)->find_image(running->source, &running->image, error))
         return false;
-    return job_start(&running->job, scan_and_name, running) ||
-           error_set(error, "cannot start a thread for the scan; raise 'ulimit -u'");
+    tracing_count++;
+    if (job_start(&running->job, scan_and_name, running))
+        return true;
+    tracing_count--;
+    return error_set(error, "cannot start a thread for the scan; raise 'ulimit -u'");
 }
 
 bool source_scan_begin(struct source *source, const struct scan_options *options, struct error *error)
@@ -220,6 +226,11 @@ bool source_scan_begin(struct source *source, const struct scan_options *options
     }
     source->running_scan = running;
     return true;
+}
+
+bool source_scan_is_tracing(void)
+{
+    return tracing_count > 0;
 }
 
 struct job *source_scan_job(const struct source *source)

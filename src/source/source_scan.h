@@ -23,6 +23,9 @@ bool source_scan_end(struct source *source, struct error *error);
 /* Opens the process anew, as after an attach, and keeps the scan that `before` has of it. */
 struct source *source_open_with_scan(int32_t pid, const struct source *before, struct error *error);
 
+/* Whether any scan is under way. Its tracer may then pass for a descendant, and a wait for any child take its stops. */
+bool source_scan_is_tracing(void);
+
 /* The result, once source_scan_end has succeeded. */
 const struct tables *source_scan_tables(const struct source *source);
 

@@ -47,6 +47,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
         run_headless(run);
     else
         run_interactive(run);
+    exit_scans_finish(&run->exit_scans);
     unseen_finish(&run->unseen);
     outputs_finish(&run->outputs, &run->family, &run->errors);
     run_cpu_finish(&run->cpu);
@@ -54,6 +55,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     run_tell_outcome(run, arguments->headless ? NULL : &run->log);
     if (run->family.keeps_highest)
         run_tell_summary(run);
+    exit_scans_tell(&run->exit_scans);
     run_budgets_finish(&run->budgets);
     return STATUS_DONE;
 }
@@ -67,6 +69,7 @@ static int run_under_lock(struct run *run, const struct arguments *arguments, st
         return STATUS_RUN_FAILED;
     const int status = start_and_follow(run, arguments, error);
     log_file_close(&run->log, run->program.running || family_any_live(&run->family));
+    exit_scans_free(&run->exit_scans);
     family_free(&run->family);
     descendants_free(&run->descendants);
     return status;
@@ -117,6 +120,7 @@ static int run_program(const struct arguments *arguments, struct error *error)
         .setup = {.words = arguments->operands, .input = -1},
         .cpu = {.wanted = arguments->cpu || arguments->graphics,
                 .tells = arguments->headless && !arguments->save && !arguments->no_summary},
+        .exit_scans.wanted = arguments->scan,
         .log.fd = -1};
     const bool ready = check_usage(arguments, error) && run_budgets_open(&run.budgets, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;
@@ -154,6 +158,7 @@ static const struct option_spec options[] = {
      OPTION_FIELD(OPTION_TEXT, process),
      .help = "Record only the programs of this name"},
     {.name = "log", .value = "FILE", OPTION_FIELD(OPTION_TEXT, log), .help = "Append the program's output to FILE"},
+    SCAN_OPTION("Check each process for leaks as it exits"),
     BUDGET_GATE_JUNIT_OPTION,
     BUDGET_GATE_GROWTH_OPTION,
     {0},

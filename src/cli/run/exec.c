@@ -39,6 +39,7 @@ static const struct {
     {"tolerance", USE_CHECK},
     {"junit", USE_CHECK},
     {"no-growth", USE_CHECK},
+    {"scan", "once it runs, use 'llmtop scan PID'"},
     {"alloc-fn", USE_READER},
     {"rules", USE_READER},
     {"symbols", USE_READER},

@@ -42,7 +42,7 @@ void run_headless(struct run *run)
         run_step(run);
         run_signals_follow_stop(&run->program);
     }
-    if (!asked_to_end && (outputs_wanted(&run->outputs) || run->budgets.wanted))
+    if (!asked_to_end && (outputs_wanted(&run->outputs) || run->budgets.wanted || run->exit_scans.wanted))
         follow_descendants(run);
     else
         await_live_member(run, NAMING_PATIENCE);

@@ -5,6 +5,7 @@
 #include "cli/run/launch/preload_check.h"
 #include "cli/run/launch/run_signals.h"
 #include "proc/procfs.h"
+#include "source/source_scan.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -27,7 +28,8 @@ void run_begin(struct run *run, bool headless)
     run_budgets_follow(&run->budgets, &run->family, &run->errors);
     unseen_begin(&run->unseen, &run->family, &run->descendants, run->budgets.wanted ? NULL : &run->errors);
     scan_timer_begin(&run->scan_timer, run->lock.folder,
-                     run->family.poll_level == POLL_LEVEL_OUTCOME && !run->family.keeps_highest);
+                     run->family.poll_level == POLL_LEVEL_OUTCOME && !run->family.keeps_highest &&
+                         !run->exit_scans.wanted);
     run->scan_timer.guest_folder = run->lock.guests_fd >= 0 ? run->lock.guests.folder : NULL;
     run->untracked_since = run->scan_timer.began;
 
@@ -62,11 +64,15 @@ static void scan(struct run *run, int64_t now)
 {
     struct error error;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    descendants_look(&run->descendants, run->program.witness.pid);
+    if (!source_scan_is_tracing())
+        descendants_look(&run->descendants, run->program.witness.pid);
     if (!family_scan(&run->family, &error))
         deferred_errors_fail(&run->errors, &error);
     unseen_step(&run->unseen);
-    scan_timer_note_scan(&run->scan_timer, now, clock_read(CLOCK_THREAD_CPUTIME_ID) - before);
+    const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
+    scan_timer_note_scan(&run->scan_timer, now, cost);
+    exit_scans_step(&run->exit_scans, &run->family);
+    run->scan_timer.due = smaller(run->scan_timer.due, exit_scans_due(&run->exit_scans, cost));
     run_cpu_step(&run->cpu, &run->family, &run->errors);
     check_tracking(run, now);
 }
@@ -74,7 +80,8 @@ static void scan(struct run *run, int64_t now)
 static void step(struct run *run, bool must_scan)
 {
     const bool was_running = run->program.running;
-    program_reap(&run->program, &run->descendants);
+    if (!source_scan_is_tracing())
+        program_reap(&run->program, &run->descendants);
     run->family.highest_rss = run->program.highest_rss;
     const int64_t now = clock_now();
     const bool scanning =

@@ -2,6 +2,7 @@
 #ifndef CLI_RUN_RUN_H
 #define CLI_RUN_RUN_H
 
+#include "cli/run/exit_scans.h"
 #include "cli/run/family/scan_timer.h"
 #include "cli/run/family/unseen.h"
 #include "cli/run/launch/lock.h"
@@ -22,6 +23,7 @@ struct run {
     struct outputs outputs;
     struct deferred_errors errors;
     struct run_budgets budgets;
+    struct exit_scans exit_scans;
     struct run_cpu cpu;
     struct scan_timer scan_timer;
 

@@ -13,7 +13,8 @@ bool run_budgets_open(struct run_budgets *budgets, const struct arguments *argum
     budgets->needs_samples =
         arguments->no_growth || (arguments->read_options && arguments->read_options->rules.count > 0);
     for (size_t i = 0; i < arguments->budgets.count; i++) {
-        budgets->needs_samples |= arguments->budgets.items[i].group >= GROUP_THREADS;
+        budgets->needs_samples |= arguments->budgets.items[i].group >= GROUP_THREADS &&
+                                  arguments->budgets.items[i].group != CAPTURE_SUMMARY_SCAN;
         budgets->needs_frames |= arguments->budgets.items[i].group == CAPTURE_SUMMARY_STATS;
     }
     return budget_gate_open(&budgets->gate, arguments, error);
@@ -131,8 +132,10 @@ static void judge_member(void *context, const struct member *member)
     struct run_budgets *budgets = context;
     struct error error;
     struct checked_image *checked = checked_image_for(budgets, &member->image, &error);
-    if (checked)
+    if (checked) {
         checked->summary.reserved_when_measured = member->settled_reserve;
+        checked->summary.ends_in_exec = member->image.replaced;
+    }
     const bool done = checked && sample(budgets, checked, true, &error);
     if (done && checked->growth)
         growth_gate_judge(checked->growth, &checked->summary, &budgets->gate.result);
@@ -205,7 +208,8 @@ static void allow_for_lost_children(struct run_budgets *budgets)
     const struct gap gap = {gap_cause(GAP_CHILDREN), family_ceiling(budgets->family)};
     budget_result_add_unseen(result, gap, ROWS_WITHIN_RSS, budgets->baseline_lost_child);
     budget_result_add_unseen(result, (struct gap){gap.cause, NO_CEILING},
-                             gap.cause->unbounded & ~(uint32_t)ROWS_WITHIN_RSS, budgets->baseline_lost_child);
+                             (gap.cause->unbounded & ~(uint32_t)ROWS_WITHIN_RSS) | ROWS_SCAN,
+                             budgets->baseline_lost_child);
 }
 
 static void allow_for_unseen(struct run_budgets *budgets, bool with_baseline)
@@ -217,6 +221,7 @@ static void allow_for_unseen(struct run_budgets *budgets, bool with_baseline)
     budgets->unseen.text = budgets->unseen_text.text;
     const struct gap gap = {&budgets->unseen, family_unseen_ceiling(budgets->family, budgets->highest_mark)};
     budget_result_add_unseen(&budgets->gate.result, gap, ROWS_WITHIN_RSS, with_baseline);
+    budget_result_add_unseen(&budgets->gate.result, (struct gap){gap.cause, NO_CEILING}, ROWS_SCAN, with_baseline);
 }
 
 void run_budgets_finish(struct run_budgets *budgets)

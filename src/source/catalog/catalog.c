@@ -69,6 +69,7 @@ static bool describe(struct catalog_entry *entry, int fd, const struct pid_names
                                .replaced = liveness.replaced,
                                .oom_killed = liveness.state == PROCESS_DEAD && header.oom_verdict == WIRE_OOM_KILLED,
                                .leaving = liveness.state == PROCESS_LIVE && header.state != WIRE_RUNNING,
+                               .awaits_scan = header.version > 1 && header.exit_scan == WIRE_EXIT_SCAN_AWAITED,
                                .started = identity->began_wall,
                                .found_dead = header.found_dead ? header.found_dead : CATALOG_NOT_FOUND_DEAD,
                                .last_active = header.active,
@@ -217,6 +218,12 @@ void catalog_note_oom(struct catalog_entry *entry, bool killed)
     const uint32_t verdict = killed ? WIRE_OOM_KILLED : WIRE_OOM_NO_EVIDENCE;
     entry->oom_killed = killed;
     write_header_field(entry, offsetof(struct wire_header, oom_verdict), &verdict, sizeof verdict);
+}
+
+void catalog_note_scanned(const struct catalog_entry *entry)
+{
+    const uint32_t done = WIRE_EXIT_SCAN_DONE;
+    write_header_field(entry, offsetof(struct wire_header, exit_scan), &done, sizeof done);
 }
 
 static bool is_live(int folder, const char *name)

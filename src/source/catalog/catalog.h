@@ -17,9 +17,10 @@ struct catalog_entry {
     uint64_t pid_namespace, start_ticks;
     uint64_t run;
     enum process_state state;
-    bool replaced;   /* the image ended by exec, and counts as exited */
-    bool oom_killed; /* a reader has found that */
-    bool leaving;    /* it is live, but in the middle of its exit or exec */
+    bool replaced;    /* the image ended by exec, and counts as exited */
+    bool oom_killed;  /* a reader has found that */
+    bool leaving;     /* it is live, but in the middle of its exit or exec */
+    bool awaits_scan; /* at its exit, under `run --scan` */
     int64_t started;
     int64_t found_dead, last_active; /* these two order the deaths */
     int64_t heap, heap_peak;         /* from the header alone, so within 64 KiB a thread */
@@ -64,6 +65,9 @@ struct source *catalog_follow(const struct catalog_entry *entry, struct error *e
  * had a live process stopped. */
 void catalog_note_dead(struct catalog_entry *entry, int64_t time);
 void catalog_note_stopped(const struct catalog_entry *entry);
+
+/* Lets a process that awaits_scan go on to its end. */
+void catalog_note_scanned(const struct catalog_entry *entry);
 
 /* Whether the OOM killer ended that dead process. */
 void catalog_note_oom(struct catalog_entry *entry, bool killed);

@@ -130,6 +130,8 @@ static void add_switches(const struct arguments *arguments)
         add_switch("-LLMTAGSETS", sets);
     if (arguments->stacks)
         add_switch("-LLMSTACKS", read_options_tag_in_host(arguments->read_options, arguments->stacks));
+    else if (arguments->scan)
+        add_switch("-LLMSTACKS", "*"); /* a leak behind a wrapper has no function without its stack */
     if (arguments->interval == 0)
         add_switch("-LLMSAMPLEFRAMES", "1");
 }
@@ -159,6 +161,15 @@ static void name_run(const struct run_lock *lock)
         set(WIRE_RUN_VARIABLE, xformat("%" PRIx64 ":%u:%s", lock->id, (unsigned)geteuid(), lock->guests.folder));
 }
 
+/* An outer run's wish is not this run's, which would never answer. */
+static void ask_for_scans(bool wanted)
+{
+    if (wanted)
+        set(WIRE_SCAN_VARIABLE, xcopy_text("1"));
+    else
+        unsetenv(WIRE_SCAN_VARIABLE);
+}
+
 bool environment_prepare(const struct run_lock *lock, const struct arguments *arguments, struct error *error)
 {
     char library[PATH_MAX];
@@ -174,6 +185,7 @@ bool environment_prepare(const struct run_lock *lock, const struct arguments *ar
     pin_folder(lock->folder);
     name_run(lock);
     add_switches(arguments);
+    ask_for_scans(arguments->scan);
     admit_sanitizer();
     return true;
 }

@@ -1,19 +1,12 @@
 #include "cpu/cpu_summary.h"
 
-#include "base/order.h"
 #include "frames/hitch_cause.h"
 #include "frames/tables/dumps.h"
 #include "snapshot/format.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { NAMED_FUNCTIONS = 3 };
-
-static int largest_first(const void *a, const void *b)
-{
-    return COMPARE(((const struct tally_item *)b)->amount, ((const struct tally_item *)a)->amount);
-}
 
 static void tell_of_time(struct cpu_summary *summary, const struct activity_log *log, const char *program)
 {
@@ -29,8 +22,7 @@ static void tell_of_time(struct cpu_summary *summary, const struct activity_log 
     }
     struct text *line = &summary->lines[summary->count++];
     *line = text_format("%.60s ran for ~%s", program, format_time_in_words(summary->time).text);
-    if (functions.count > 0)
-        qsort(functions.items, functions.count, sizeof *functions.items, largest_first);
+    tally_sort(&functions);
     for (size_t i = 0; i < functions.count && i < NAMED_FUNCTIONS; i++)
         text_append(line, "%s%.0f%% in %.120s", i == 0 ? ": " : ", ",
                     100 * (double)functions.items[i].amount / (double)summary->time,

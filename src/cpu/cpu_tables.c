@@ -3,17 +3,16 @@
 #include "base/bounds.h"
 #include "base/clock.h"
 #include "base/mem.h"
-#include "base/order.h"
 #include "base/plural.h"
 #include "frames/tables/per_second.h"
 #include "snapshot/format.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #define WINDOW (5 * SECOND)
 
-/* A function or a thread has a row if it takes one part in so many of the time. */
-enum { LEAST_SHARE = 1000, BRIEF_FUNCTIONS = 8 };
+/* A function has a row if it takes one part in so many of the time, and a thread if it works for several parts. */
+enum { LEAST_SHARE = 1000, BUSY_THREAD = 5, BRIEF_FUNCTIONS = 8 };
 
 /* In the sums of functions, which use a tally's kinds for their columns. */
 #define OWN ACTIVITY_RUNNING
@@ -25,6 +24,8 @@ struct builder {
     enum cpu_view view;
     double divisor;
     int64_t least;
+    struct tally threads; /* that have rows, in their order */
+    size_t idle_threads;
     struct tally sums; /* by node in a tree, and else by function */
 };
 
@@ -41,21 +42,12 @@ static void set(const struct builder *builder, struct table_row *row, size_t col
     table_estimate(row, column, (double)time / builder->divisor);
 }
 
-/* A thread that only waits for work is left out, unless it ends the frames or is the first. */
-static bool is_shown(const struct builder *builder, uint32_t thread)
-{
-    const struct activity *activity = builder->activity;
-    const int64_t work = activity_on_processor(activity, thread);
-    return work >= builder->least ||
-           (thread == larger(activity->thread, 1) && work + activity_total(activity, thread, ACTIVITY_BLOCKED) > 0);
-}
-
 static struct table head_of(const struct builder *builder, const char *name, const char *title)
 {
     return (struct table){.name = name,
                           .title = title,
                           .description = builder->activity->frames > 0 ? "per frame" : PER_SECOND,
-                          .order = TABLE_LARGEST_FIRST,
+                          .order = TABLE_AS_ADDED,
                           .window = {.length = builder->activity->length, .scope = "thread"}};
 }
 
@@ -67,12 +59,9 @@ static void add_threads(struct tables *tables, const struct builder *builder)
     head.columns = activity_state_columns;
     head.column_count = ACTIVITY_STATE_COUNT;
     struct table *table = tables_add(tables, &head);
-    size_t idle = 0;
-    for (uint32_t thread = 1; thread < builder->log->thread_count; thread++) {
-        if (!is_shown(builder, thread)) {
-            idle += activity_total(activity, thread, ACTIVITY_BLOCKED) > 0;
-            continue;
-        }
+    const size_t idle = builder->idle_threads;
+    for (size_t i = 0; i < builder->threads.count; i++) {
+        const uint32_t thread = builder->threads.items[i].key.thread;
         struct table_row *row = TABLE_ADD_ROW(table, .name = builder->log->threads[thread],
                                               .severity = thread == activity->thread ? TABLE_STRONG : TABLE_PLAIN);
         for (enum activity_kind state = 0; state < ACTIVITY_STATE_COUNT; state++)
@@ -111,7 +100,8 @@ static void sum_by_node(struct builder *builder)
     const struct tally *stacks = &builder->activity->stacks;
     for (size_t i = 0; i < stacks->count; i++) {
         struct tally_item item = stacks->items[i];
-        if (item.key.kind > ACTIVITY_BLOCKED || !is_shown(builder, item.key.thread))
+        if (item.key.kind > ACTIVITY_BLOCKED ||
+            tally_get(&builder->threads, (struct tally_key){.thread = item.key.thread}) == 0)
             continue;
         if (item.key.kind == ACTIVITY_BLOCKED && builder->view != CPU_VIEW_TREE) {
             item.key.stack = waiter_of(builder->log, item.key.stack);
@@ -196,26 +186,22 @@ static struct table_row *add_function(const struct builder *builder, const struc
     return row;
 }
 
-/* Each of the thread's ids once, with the time that earns it a row. The caller frees it. */
+/* Each of the thread's ids that earns a row, with the time that it is ranked by. In a flat list that is the function's
+ * own, and its callees' only breaks ties. The caller frees it. */
 static struct tally weigh(const struct builder *builder, uint32_t thread)
 {
-    const enum activity_kind work = builder->view == CPU_VIEW_BRIEF ? OWN : INCLUSIVE;
     struct tally weights = {0};
     for (size_t i = 0; i < builder->sums.count; i++) {
-        const struct tally_item *item = &builder->sums.items[i];
-        if (item->key.thread == thread && item->key.stack != 0 &&
-            (item->key.kind == work || item->key.kind == ACTIVITY_BLOCKED))
-            tally_add(&weights, (struct tally_key){.stack = item->key.stack}, item->amount);
+        const struct tally_key key = builder->sums.items[i].key, id = {.stack = key.stack};
+        if (key.thread != thread || key.stack == 0 || tally_get(&weights, id) > 0)
+            continue;
+        const int64_t blocked = sum_of(builder, thread, key.stack, ACTIVITY_BLOCKED);
+        const int64_t whole = sum_of(builder, thread, key.stack, INCLUSIVE) + blocked;
+        const int64_t own = sum_of(builder, thread, key.stack, OWN) + blocked;
+        if (whole >= builder->least)
+            tally_add(&weights, id, builder->view == CPU_VIEW_TREE ? whole : own + whole / LEAST_SHARE + 1);
     }
     return weights;
-}
-
-/* A caller weighs no less than its callee, and has the lower id. */
-static int heaviest_first(const void *a, const void *b)
-{
-    const struct tally_item *first = a, *second = b;
-    return first->amount != second->amount ? COMPARE(second->amount, first->amount)
-                                           : COMPARE(first->key.stack, second->key.stack);
 }
 
 static void add_tree_row(const struct builder *builder, const struct table_row *top, uint32_t thread, uint32_t node,
@@ -229,26 +215,30 @@ static void add_tree_row(const struct builder *builder, const struct table_row *
     tally_add(rows, (struct tally_key){.stack = node}, row->index);
 }
 
+static void add_stackless_time(const struct builder *builder, const struct table_row *top, uint32_t thread)
+{
+    const struct tally *stacks = &builder->activity->stacks;
+    const int64_t in_kernel = tally_get(stacks, (struct tally_key){thread, ACTIVITY_KERNEL, 0});
+    const int64_t running = tally_get(stacks, (struct tally_key){thread, ACTIVITY_RUNNING, 0});
+    const int64_t blocked = tally_get(stacks, (struct tally_key){thread, ACTIVITY_BLOCKED, 0});
+    if (in_kernel >= builder->least)
+        set_cells(builder, TABLE_ADD_ROW(top->table, .name = "(in the kernel)", .parent = top), in_kernel, in_kernel,
+                  0);
+    if (running + blocked >= builder->least)
+        set_cells(builder, TABLE_ADD_ROW(top->table, .name = "(no stack)", .parent = top), running, running, blocked);
+}
+
 static void add_functions_of(struct table *table, const struct builder *builder, uint32_t thread)
 {
-    const struct activity *activity = builder->activity;
-    const int64_t work = activity_on_processor(activity, thread);
+    const int64_t work = activity_on_processor(builder->activity, thread);
     struct table_row *top = TABLE_ADD_ROW(table, .name = builder->log->threads[thread], .severity = TABLE_STRONG);
     set_cells(builder, top, builder->view == CPU_VIEW_TREE ? 0 : work, work,
-              activity_total(activity, thread, ACTIVITY_BLOCKED));
-    const int64_t in_kernel = tally_get(&activity->stacks, (struct tally_key){thread, ACTIVITY_KERNEL, 0});
-    const int64_t unknown = sum_of(builder, thread, 0, OWN) - in_kernel;
-    const int64_t blocked = tally_get(&activity->stacks, (struct tally_key){thread, ACTIVITY_BLOCKED, 0});
-    if (in_kernel >= builder->least)
-        set_cells(builder, TABLE_ADD_ROW(table, .name = "(in the kernel)", .parent = top), in_kernel, in_kernel, 0);
-    if (unknown + blocked >= builder->least)
-        set_cells(builder, TABLE_ADD_ROW(table, .name = "(no stack)", .parent = top), unknown, unknown, blocked);
+              activity_total(builder->activity, thread, ACTIVITY_BLOCKED));
+    add_stackless_time(builder, top, thread);
 
     struct tally weights = weigh(builder, thread), rows = {0};
-    if (weights.count > 0)
-        qsort(weights.items, weights.count, sizeof *weights.items, heaviest_first);
-    const size_t most = builder->view == CPU_VIEW_BRIEF ? BRIEF_FUNCTIONS : SIZE_MAX;
-    for (size_t i = 0; i < weights.count && i < most && weights.items[i].amount >= builder->least; i++) {
+    tally_sort(&weights); /* a caller weighs no less than its callee, and has the lower id */
+    for (size_t i = 0; i < weights.count && (i < BRIEF_FUNCTIONS || builder->view != CPU_VIEW_BRIEF); i++) {
         if (builder->view == CPU_VIEW_TREE)
             add_tree_row(builder, top, thread, weights.items[i].key.stack, &rows);
         else
@@ -269,10 +259,27 @@ static void add_functions(struct tables *tables, struct builder *builder)
     sum_by_node(builder);
     if (!is_tree)
         sum_by_function(builder);
-    for (uint32_t thread = 1; thread < builder->log->thread_count; thread++)
-        if (is_shown(builder, thread))
-            add_functions_of(table, builder, thread);
+    for (size_t i = 0; i < builder->threads.count; i++)
+        add_functions_of(table, builder, builder->threads.items[i].key.thread);
     tally_free(&builder->sums);
+}
+
+/* A thread that only waits for work is left out, unless it ends the frames, or is the first of a program with none. */
+static void choose_threads(struct builder *builder)
+{
+    const struct activity *activity = builder->activity;
+    for (uint32_t thread = 1; thread < builder->log->thread_count; thread++) {
+        const int64_t work = activity_on_processor(activity, thread);
+        const bool has_waited = activity_total(activity, thread, ACTIVITY_BLOCKED) > 0;
+        if (thread == activity->thread)
+            tally_add(&builder->threads, (struct tally_key){.thread = thread}, LARGEST_VALUE);
+        else if (work >= BUSY_THREAD * builder->least ||
+                 (has_waited && activity->thread == 0 && builder->threads.count == 0))
+            tally_add(&builder->threads, (struct tally_key){.thread = thread}, work + 1);
+        else
+            builder->idle_threads += has_waited;
+    }
+    tally_sort(&builder->threads);
 }
 
 void cpu_tables_add(struct tables *tables, const struct activity_log *log, const struct activity *activity,
@@ -281,7 +288,9 @@ void cpu_tables_add(struct tables *tables, const struct activity_log *log, const
     const double seconds = (double)larger(activity->length, 1) / SECOND;
     struct builder builder = {log, activity, view, .divisor = activity->frames > 0 ? (double)activity->frames : seconds,
                               .least = larger(activity->length / LEAST_SHARE, 1)};
+    choose_threads(&builder);
     add_threads(tables, &builder);
     if (activity->length > 0)
         add_functions(tables, &builder);
+    tally_free(&builder.threads);
 }

@@ -52,6 +52,8 @@ static void add_clause(struct text *text, const struct activity_log *log, const 
 {
     text_append(text, "%s %s ~%s%s", log->threads[finding->where.thread], words_of[finding->where.kind].verb,
                 format_time_in_words(finding->time).text, words_of[finding->where.kind].after_time);
+    if (finding->usual > finding->time / 4)
+        text_append(text, " (usually ~%s)", format_time_in_words(finding->usual).text);
     add_place(text, log, finding);
     const uint32_t caller = named_caller(log, finding->where.stack);
     if (caller != 0)

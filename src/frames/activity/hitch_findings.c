@@ -53,8 +53,10 @@ static struct tally inclusive_times(const struct activity_log *log, const struct
 /* The runtime's functions are named only where nothing else is on the stack. */
 static bool can_be_named(const struct activity_log *log, uint32_t node)
 {
-    if (!activity_function_of(log, node)->is_runtime)
+    if (node == 0 || !activity_function_of(log, node)->is_runtime)
         return true;
+    if (log->nodes[node].caller == 0) /* where a thread starts, or where stacks were cut short */
+        return false;
     while (node != 0 && activity_function_of(log, node)->is_runtime)
         node = log->nodes[node].caller;
     return node == 0;
@@ -152,14 +154,16 @@ static void find_meanwhile(const struct comparison *comparison, struct findings 
     }
 }
 
+/* On a busy machine more work brings more waiting for a processor with it, so the two are weighed together. */
 static void find_verdict(const struct comparison *comparison, struct findings *findings)
 {
     const uint32_t own = comparison->hitch.thread;
-    const int64_t runnable = excess_of(comparison, own, ACTIVITY_RUNNABLE);
-    findings->cause = find_cause(comparison, own, ACTIVITY_RUNNABLE);
-    if (runnable > comparison->hitch.length / 5)
+    const int64_t runnable = excess_of(comparison, own, ACTIVITY_RUNNABLE), work = excess_on_processor(comparison, own);
+    const int64_t blocked = excess_of(comparison, own, ACTIVITY_BLOCKED);
+    findings->cause = find_cause(comparison, own, blocked > work + runnable ? ACTIVITY_RUNNABLE : ACTIVITY_BLOCKED);
+    if (runnable > (bounded(work) + bounded(blocked)) / 4)
         findings->runnable = activity_total(&comparison->hitch, own, ACTIVITY_RUNNABLE);
-    if (findings->runnable > 0 && findings->cause.excess < comparison->hitch.length / 32)
+    if (findings->cause.excess < smaller(runnable, larger(runnable / 32, FEW_SAMPLES)))
         findings->cause = (struct finding){0};
     if (findings->cause.where.kind == ACTIVITY_BLOCKED)
         find_meanwhile(comparison, findings);

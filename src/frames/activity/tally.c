@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/hash.h"
+#include "base/order.h"
 #include "base/xalloc.h"
 
 #include <stdlib.h>
@@ -46,6 +47,22 @@ int64_t tally_get(const struct tally *tally, struct tally_key key)
 {
     const struct tally_item *item = find(tally, key);
     return item ? item->amount : 0;
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const struct tally_item *first = a, *second = b;
+    return first->amount != second->amount ? COMPARE(second->amount, first->amount)
+                                           : COMPARE(first->key.stack, second->key.stack);
+}
+
+void tally_sort(struct tally *tally)
+{
+    if (tally->count > 0)
+        qsort(tally->items, tally->count, sizeof *tally->items, largest_first);
+    id_index_clear(&tally->index);
+    for (uint32_t id = 0; id < tally->count; id++)
+        id_index_add(&tally->index, hash_of(tally->items[id].key), id);
 }
 
 void tally_clear(struct tally *tally)

@@ -46,6 +46,9 @@ void tally_add_items(struct tally *tally, const struct tally_item *items, size_t
 /* 0 if there is no such item. */
 int64_t tally_get(const struct tally *tally, struct tally_key key);
 
+/* Largest first, and equal amounts by rising stack. */
+void tally_sort(struct tally *tally);
+
 void tally_clear(struct tally *tally);
 void tally_free(struct tally *tally);
 

@@ -55,7 +55,6 @@ test_a_hitch_names_what_allocated_in_it() {
     play
     wait_until names_the_allocator
     finish
-    expect_match "$(dump_of allocate)" "ALLOC spawn_enemies ~([6-8])\.[0-9]+ MiB"
 }
 
 is_recorded() {
@@ -66,7 +65,7 @@ is_recorded() {
 names_the_allocator() {
     plant allocate
     wait_until is_recorded allocate
-    [[ $(dump_of allocate) == *"ALLOC spawn_enemies"* ]]
+    [[ $(dump_of allocate) =~ ALLOC\ ▼\ spawn_enemies\ ~[78]\.[0-9]+\ MiB ]]
 }
 
 test_a_scope_keeps_the_verdict_and_the_samples_tell_more() {

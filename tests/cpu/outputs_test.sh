@@ -51,6 +51,11 @@ test_the_samples_reach_every_view() {
     expect_equal "$(llmtop stacks copy.llm --cpu)" "$(llmtop stacks game.llm --cpu)" "the copy's stacks"
 }
 
+test_a_stored_recording_keeps_its_verdicts() {
+    cp "$SOURCE_DIR/tests/cpu/stutter-v2.llm" game.llm
+    expect_match "$(show 'stat hitches')" "blocked in look_in_cache.*blocked in spawn_enemies.*running in build_navmesh"
+}
+
 is_sampling() {
     [ "$(grep Threads "/proc/$1/status" | cut -f 2)" -ge 3 ]
 }

@@ -38,6 +38,17 @@ test_time_outside_scopes_is_work_on_the_frames_thread_alone() {
     expect_words "$view" 'No thread bounds the frame: the busiest, Game, works 6.5 ms of 16 ms.'
 }
 
+test_percentiles_are_of_the_last_second_and_of_the_whole_run() {
+    {
+        for _ in {1..100}; do work Game Tick 40 && say 'Game frame'; done
+        for _ in {1..94}; do work Game Tick 9 && say 'Game frame'; done
+        for ms in 12 12 12 12 50 56; do work Game Tick $ms && say 'Game frame'; done
+    } | act
+    view=$(show 'stat unit')
+    expect_match "$view" '^ Frame 10.00 ms .* 100 0 0 B 9.00 ms 12.00 ms 50.00 ms$'
+    expect_match "$view" '^ Since the start 0 ~(39\.[789]|40\.[012]). ms ~(39\.[789]|40\.[012]). ms ~(39\.[789]|40\.[012]). ms'
+}
+
 test_the_thread_that_the_frame_waits_for_bounds_it() {
     {
         say 'Loader begin Engine LongJob; Game frame; pass 1000; Game frame'

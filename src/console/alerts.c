@@ -111,9 +111,9 @@ static struct text describe_leak(const struct console *console, const struct lea
     const char *name = code_row_label(&code_row);
     const size_t shown = text_fit(name, in_full ? WHOLE_NAME : SHORT_NAME);
     const char *place = leak->group != GROUP_PLATFORM ? "" : console->scripted ? "Platform: " : "Platform (key 3): ";
-    const struct text member = leak->pid == 0 ? (struct text){0}
-                               : in_full      ? text_format(" in %s", leak_place(leak).text)
-                                              : text_format(" in process %d", leak->pid);
+    struct text member = {0};
+    if (leak->pid != 0)
+        member = in_full ? text_format(" in %s", leak_place(leak).text) : text_format(" in process %d", leak->pid);
     struct text fact = text_format("%s%.*s%s%s has grown %s%s a minute for %s", place, (int)shown, name,
                                    name[shown] ? console->glyphs->ellipsis : "", member.text, leak->estimate ? "~" : "",
                                    format_size_in_words(60 * leak->bytes_per_second).text,

@@ -16,6 +16,10 @@ chosen() {
     llmtop dump --json --process "$1" out.llm | jq -r "$2"
 }
 
+tree_holds() {
+    [ "$(llmtop dump --json --tree out.llm 2>/dev/null | jq "$1")" = true ]
+}
+
 is_recorded() {
     llmtop dump --json --process "$1" out.llm >/dev/null 2>&1
 }
@@ -106,6 +110,42 @@ test_the_other_processes_count_for_a_budget_unless_one_is_chosen() {
     expect_status 2 llmtop check out.llm --budget Untagged=1M
     expect_said "not judged, because .*--process"
     expect_status 0 llmtop check out.llm --budget Untagged=1M --process actor
+}
+
+test_the_tree_is_recorded_beside_its_processes() {
+    start_workers
+    wait_until tree_holds ".default.Audio.bytes + .default.Net.bytes == $((18 * MIB))"
+    touch go
+    finish_job 0
+    tree_holds ".default.Heap.peak >= $((18 * MIB))" || fail "the tree lacks the sum"
+    expect_status 1 llmtop check --tree out.llm --budget Heap=17M
+    expect_status 0 llmtop check --tree out.llm --budget Heap=64M
+    expect_status 0 llmtop check out.llm --budget Heap=17M
+    expect_match "$(llmtop exec out.llm 'process --tree' 'stat llmfull')" 'Net .*2\.00'
+}
+
+# Either process fits the budget, and each waits until the other holds its memory.
+readonly PAIR='actor "hold Audio 8388608" "announce a" "await b" & actor "hold Audio 8388608" "announce b" "await a"; wait'
+
+test_a_tree_that_was_too_brief_to_be_read_cannot_pass() {
+    run --save out.llm sh -c "$PAIR" 2>err
+    ! llmtop check --tree out.llm --budget Heap=12M >out 2>err || fail "the recording passed"
+    expect_status 0 llmtop check --tree out.llm --budget Heap=64M
+    rm a b
+    ! run --tree --budget Heap=12M sh -c "$PAIR" 2>err || fail "the run passed"
+}
+
+test_a_run_with_tree_gives_it_to_the_budgets_the_csv_and_the_summary() {
+    on_exit 'touch go'
+    start_job llmtop run --headless --tree --summary --budget Audio=12M --csv files --interval 0.05 sh -c \
+        'actor "hold Audio 8388608" "await go" & actor "hold Audio 8388608" "await go"; wait'
+    wait_until grep -qs ',16\.00,' -r files
+    touch go
+    finish_job 124
+    expect_equal "$(find files -name 'LLM_*' | wc -l)" 1 "sets of files"
+    expect_match "$(cat job.err)" 'Audio.*16\.00'
+    expect_match "$(cat job.err)" "the tree's highest reading was (1[6-9]|2[0-9])\.[0-9]+ MiB PSS"
+    expect_nothing_left
 }
 
 test_it_survives_a_kill_of_llmtop() {

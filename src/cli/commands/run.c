@@ -23,6 +23,8 @@ static bool check_usage(const struct arguments *arguments, struct error *error)
         return error_set(error, "--summary and --no-summary contradict each other; give one");
     if (arguments->process && !arguments->save)
         return error_set(error, "--process chooses the process to record; add --save FILE");
+    if (arguments->process && arguments->tree)
+        return error_set(error, "--tree takes all the processes, and --process some; give either");
     if (arguments->format != NOT_GIVEN && !arguments->csv)
         return error_set(error, "--format is the format of the CSV files; add --csv DIR");
     if (arguments->interval != NOT_GIVEN && !arguments->csv && !arguments->save)
@@ -36,6 +38,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
 {
     run->setup.output = run->log.fd;
     descendants_begin(&run->descendants);
+    oom_kills_begin(&run->oom_kills);
     const int status = program_start(&run->program, &run->setup, error);
     if (status != STATUS_DONE)
         return status;
@@ -48,8 +51,7 @@ static int start_and_follow(struct run *run, const struct arguments *arguments, 
     else
         run_interactive(run);
     exit_scans_finish(&run->exit_scans);
-    unseen_finish(&run->unseen);
-    outputs_finish(&run->outputs, &run->family, &run->errors);
+    run_end(run);
     run_cpu_finish(&run->cpu);
     run_tell_unused_options(run, arguments->stacks);
     run_tell_outcome(run, arguments->headless ? NULL : &run->log);
@@ -70,6 +72,7 @@ static int run_under_lock(struct run *run, const struct arguments *arguments, st
     const int status = start_and_follow(run, arguments, error);
     log_file_close(&run->log, run->program.running || family_any_live(&run->family));
     exit_scans_free(&run->exit_scans);
+    run_tree_free(&run->tree);
     family_free(&run->family);
     descendants_free(&run->descendants);
     return status;
@@ -121,6 +124,7 @@ static int run_program(const struct arguments *arguments, struct error *error)
         .cpu = {.wanted = arguments->cpu || arguments->graphics,
                 .tells = arguments->headless && !arguments->save && !arguments->no_summary},
         .exit_scans.wanted = arguments->scan,
+        .tree.is_asked_for = arguments->tree,
         .log.fd = -1};
     const bool ready = check_usage(arguments, error) && run_budgets_open(&run.budgets, arguments, error);
     const int status = ready ? run_and_report(&run, arguments, error) : STATUS_BAD_INPUT;

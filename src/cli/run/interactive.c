@@ -95,7 +95,7 @@ static const struct member *center_of_tree(const struct run *run)
 {
     const struct member *leader = leader_find(&run->family), *center = leader ? leader : family_first(&run->family);
     return center && member_is_live(center) && center->image.pid_is_ours && run->descendants.root != 0 &&
-                   has_company(&run->family, center)
+                   (run->tree.is_asked_for || has_company(&run->family, center))
                ? center
                : NULL;
 }

@@ -29,13 +29,12 @@ struct capture *member_capture_start(const struct family *family, struct source 
 }
 
 /* Each capture has its own times, so stepping all at each would cost the square of their number. */
-bool member_capture_step(struct capture **capture, const struct member *member, int64_t *due,
-                         struct deferred_errors *errors)
+bool member_capture_step(struct capture **capture, bool is_live, int64_t *due, struct deferred_errors *errors)
 {
     if (!*capture)
         return false;
     struct error error;
-    const bool rests = member_is_live(member) && capture_due(*capture) > clock_now();
+    const bool rests = is_live && capture_due(*capture) > clock_now();
     const enum capture_status status = rests ? CAPTURE_RUNNING : capture_step(*capture, &error);
     if (status == CAPTURE_FAILED) {
         deferred_errors_fail(errors, &error);

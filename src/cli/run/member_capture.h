@@ -1,5 +1,5 @@
-/* What --csv and --save do alike with the capture of one member. A capture may be NULL, as it is after a failure, which
- * goes to `errors`. Main thread only. */
+/* What --csv and --save do alike with the capture of a member, or of the tree. A capture may be NULL, as it is after a
+ * failure, which goes to `errors`. Main thread only. */
 #ifndef CLI_RUN_MEMBER_CAPTURE_H
 #define CLI_RUN_MEMBER_CAPTURE_H
 
@@ -11,8 +11,7 @@ struct capture *member_capture_start(const struct family *family, struct source 
                                      const struct capture_options *options, struct deferred_errors *errors);
 
 /* Returns whether the capture goes on, and then lowers `*due` to its next step. One that is done stays open. */
-bool member_capture_step(struct capture **capture, const struct member *member, int64_t *due,
-                         struct deferred_errors *errors);
+bool member_capture_step(struct capture **capture, bool is_live, int64_t *due, struct deferred_errors *errors);
 
 void member_capture_omit(struct capture *capture, const struct omissions *omissions, struct deferred_errors *errors);
 void member_capture_finish(struct capture **capture, struct deferred_errors *errors);

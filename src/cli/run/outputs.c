@@ -29,9 +29,9 @@ bool outputs_prepare(struct outputs *outputs, const struct arguments *arguments,
                 .path = arguments->csv,
                 .interval = paced ? arguments->interval : CSV_DEFAULT_INTERVAL},
         .recording = {.options = {.format = CAPTURE_RECORDING,
-                      .path = arguments->save,
-                      .interval = paced ? arguments->interval : RECORDING_DEFAULT_INTERVAL},
-        .process = arguments->process},
+                                  .path = arguments->save,
+                                  .interval = paced ? arguments->interval : RECORDING_DEFAULT_INTERVAL},
+                      .process = arguments->process},
     };
     return (!arguments->csv || check_folder(arguments->csv, error)) &&
            (!arguments->save || recording_writer_check(arguments->save, error));
@@ -44,6 +44,9 @@ bool outputs_wanted(const struct outputs *outputs)
 
 static bool csv_is_due(const struct outputs *outputs, const struct member *member)
 {
+    const struct run_tree *tree = outputs->tree;
+    if (tree->is_asked_for && (tree->source || member->image.replaced)) /* a tree that ended at once has no source */
+        return false;
     return outputs->csv.path && !member->csv_begun &&
            (member->first || (member_is_live(member) && clock_now() - member->began >= outputs->csv.interval));
 }
@@ -65,11 +68,22 @@ static void step_csv(struct outputs *outputs, const struct family *family, struc
         member->csv_begun = true;
         member->csv = member_capture_start(family, member_open(family, member, &error), &error, &outputs->csv, errors);
     }
-    if (member_capture_step(&member->csv, member, &outputs->due, errors))
+    if (member_capture_step(&member->csv, member_is_live(member), &outputs->due, errors))
         outputs->open_csv++;
     else if (!member->first)
         member_capture_finish(&member->csv, errors);
     note_if_without_csv(outputs, member);
+}
+
+static void step_tree_csv(struct outputs *outputs, const struct family *family, struct deferred_errors *errors)
+{
+    const struct run_tree *tree = outputs->tree;
+    struct error error;
+    if (outputs->csv.path && tree->is_asked_for && tree->source && !outputs->tree_csv_begun) {
+        outputs->tree_csv_begun = true;
+        outputs->tree_csv = member_capture_start(family, run_tree_open(tree, &error), &error, &outputs->csv, errors);
+    }
+    outputs->open_csv += member_capture_step(&outputs->tree_csv, true, &outputs->due, errors);
 }
 
 void outputs_step(struct outputs *outputs, struct family *family, struct deferred_errors *errors)
@@ -80,6 +94,7 @@ void outputs_step(struct outputs *outputs, struct family *family, struct deferre
         return;
     for (size_t i = 0; i < family->count; i++)
         step_csv(outputs, family, &family->members[i], errors);
+    step_tree_csv(outputs, family, errors);
     outputs->open_recordings = run_recording_step(&outputs->recording, family, &outputs->due, errors);
 
     /* The catalog also has the images that a member has left by exec since the last step. */
@@ -96,6 +111,10 @@ void outputs_finish(struct outputs *outputs, struct family *family, struct defer
             member_capture_omit(member->csv, &beside_csv, errors);
         member_capture_finish(&member->csv, errors);
     }
+    const struct omissions beside_tree =
+        omissions_of_run(family, outputs->highest_mark, run_tree_omissions(outputs->tree));
+    member_capture_omit(outputs->tree_csv, &beside_tree, errors);
+    member_capture_finish(&outputs->tree_csv, errors);
     run_recording_finish(&outputs->recording, family, outputs->highest_mark, errors);
 }
 

@@ -8,6 +8,9 @@
 struct outputs {
     struct capture_options csv; /* the path is NULL if none is wanted */
     struct run_recording recording;
+    const struct run_tree *tree;
+    struct capture *tree_csv; /* under --tree, in place of the members' */
+    bool tree_csv_begun;
 
     /* For what the captures leave out. */
     struct omissions without_csv; /* the peaks of the tracked processes that got no files */

@@ -25,6 +25,9 @@ void run_begin(struct run *run, bool headless)
     run->family.first_pid = run->program.pid;
     run->family.own_rss = procfs_number("/proc/self", "status", "VmHWM:");
     run->family.poll_level = poll_level_of(run, headless);
+    run->tree.is_recorded = run->outputs.recording.options.path && !run->outputs.recording.process;
+    run->tree.needs_names = run->tree.is_asked_for && run->budgets.needs_samples;
+    run->outputs.tree = run->outputs.recording.tree = &run->tree;
     run_budgets_follow(&run->budgets, &run->family, &run->errors);
     unseen_begin(&run->unseen, &run->family, &run->descendants, run->budgets.wanted ? NULL : &run->errors);
     scan_timer_begin(&run->scan_timer, run->lock.folder,
@@ -60,14 +63,22 @@ static void check_tracking(struct run *run, int64_t now)
         deferred_errors_warn(&run->errors, &cause);
 }
 
+static void read_tree(struct run *run, bool last)
+{
+    if (run_tree_step(&run->tree, &run->family, &run->descendants, last) && run->tree.is_asked_for)
+        run_budgets_see_tree(&run->budgets, &run->tree, last);
+}
+
 static void scan(struct run *run, int64_t now)
 {
     struct error error;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (!source_scan_is_tracing())
         descendants_look(&run->descendants, run->program.witness.pid);
+    oom_kills_before_scan(&run->oom_kills);
     if (!family_scan(&run->family, &error))
         deferred_errors_fail(&run->errors, &error);
+    oom_kills_step(&run->oom_kills, &run->family, &run->program, run->setup.words[0]);
     unseen_step(&run->unseen);
     const int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - before;
     scan_timer_note_scan(&run->scan_timer, now, cost);
@@ -75,6 +86,7 @@ static void scan(struct run *run, int64_t now)
     run->scan_timer.due = smaller(run->scan_timer.due, exit_scans_due(&run->exit_scans, cost));
     run_cpu_step(&run->cpu, &run->family, &run->errors);
     check_tracking(run, now);
+    read_tree(run, false);
 }
 
 static void step(struct run *run, bool must_scan)
@@ -114,4 +126,11 @@ bool run_wait(struct run *run)
     const bool capturing = run->outputs.open_csv + run->outputs.open_recordings > 0;
     return run_signals_wait(&run->program,
                             capturing ? smaller(run->outputs.due, run->scan_timer.due) : run->scan_timer.due);
+}
+
+void run_end(struct run *run)
+{
+    unseen_finish(&run->unseen);
+    read_tree(run, true);
+    outputs_finish(&run->outputs, &run->family, &run->errors);
 }

@@ -8,6 +8,7 @@
 #include "cli/run/launch/lock.h"
 #include "cli/run/launch/log_file.h"
 #include "cli/run/launch/program.h"
+#include "cli/run/oom_kills.h"
 #include "cli/run/outputs.h"
 #include "cli/run/run_budgets.h"
 #include "cli/run/run_cpu.h"
@@ -20,6 +21,8 @@ struct run {
     struct family family;
     struct descendants descendants;
     struct unseen_search unseen;
+    struct run_tree tree;
+    struct oom_kills oom_kills;
     struct outputs outputs;
     struct deferred_errors errors;
     struct run_budgets budgets;
@@ -38,6 +41,8 @@ void run_begin(struct run *run, bool headless);
 void run_step(struct run *run);
 bool run_wait(struct run *run);
 void run_catch_up(struct run *run); /* a step that scans whether or not that is due */
+
+void run_end(struct run *run); /* the last reading of the tree, and the closing of the captures */
 
 /* headless.c and interactive.c each follow the program to its end. The second may leave it running. */
 void run_headless(struct run *run);

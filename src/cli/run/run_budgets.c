@@ -36,6 +36,7 @@ void run_budgets_close(struct run_budgets *budgets)
         drop_image(budgets, budgets->images);
     mem_free(budgets->images);
     capture_summary_free(&budgets->first);
+    capture_summary_free(&budgets->tree);
     budget_gate_close(&budgets->gate);
 }
 
@@ -174,6 +175,19 @@ void run_budgets_step(struct run_budgets *budgets)
 {
     for (size_t i = 0; budgets->needs_frames && i < budgets->count; i++)
         source_drain(budgets->images[i].source);
+}
+
+void run_budgets_see_tree(struct run_budgets *budgets, const struct run_tree *tree, bool last)
+{
+    if (!budgets->wanted)
+        return;
+    capture_summary_add(&budgets->tree, &tree->latest);
+    if (!last)
+        return;
+    const struct omissions missed = run_tree_omissions(tree);
+    omissions_add(&budgets->tree.omissions, &missed);
+    budgets->baseline_is_met = true;
+    budget_result_add(&budgets->gate.result, &budgets->gate.limits, &budgets->tree);
 }
 
 /* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. A parent that ignores

@@ -1,11 +1,12 @@
-/* Holds each program image of a run to the budgets, as it ends. Main thread only. */
+/* Holds each program image of a run to the budgets, as it ends, and under --tree all of them as one too.
+ * Main thread only. */
 #ifndef CLI_RUN_RUN_BUDGETS_H
 #define CLI_RUN_RUN_BUDGETS_H
 
 #include "cli/budget_gate.h"
 #include "cli/growth_gate.h"
 #include "cli/run/deferred_errors.h"
-#include "cli/run/family/family.h"
+#include "cli/run/run_tree.h"
 
 /* Zeroed, it judges nothing. */
 struct run_budgets {
@@ -37,6 +38,7 @@ struct run_budgets {
         struct growth_gate *growth; /* NULL without --no-growth */
     } * images;                     /* the images that are being sampled */
     size_t count, capacity;
+    struct capture_summary tree;
 };
 
 /* Before the program starts. Call run_budgets_close after a failure too. */
@@ -47,6 +49,9 @@ void run_budgets_follow(struct run_budgets *budgets, struct family *family, stru
 
 /* Takes in frames before their ring drops them. Call it many times a second. */
 void run_budgets_step(struct run_budgets *budgets);
+
+/* For each reading of a tree that was asked for. The last is judged. */
+void run_budgets_see_tree(struct run_budgets *budgets, const struct run_tree *tree, bool last);
 
 /* Judges the processes that still run as they stand, and prints the result. */
 void run_budgets_finish(struct run_budgets *budgets);

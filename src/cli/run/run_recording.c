@@ -39,16 +39,23 @@ static void note_image(struct run_recording *recording, struct recorded_member *
     recording->highest_recorded = larger(recording->highest_recorded, peaks->likely_rss);
 }
 
-/* Takes the source, as member_capture_start does. */
+/* These two take the source, as member_capture_start does. */
+static struct capture *start(const struct run_recording *recording, const struct family *family,
+                             struct recorded_member *recorded, struct source *source, struct error *error,
+                             struct deferred_errors *errors)
+{
+    struct capture_options options = recording->options;
+    options.writer = recording->writer;
+    options.member = recorded;
+    return member_capture_start(family, source, error, &options, errors);
+}
+
 static void begin(struct run_recording *recording, const struct family *family, struct member *member,
                   struct source *source, struct error *error, struct deferred_errors *errors)
 {
     member->recorded = xalloc(1, sizeof *member->recorded);
     note_image(recording, member->recorded, &member->image);
-    struct capture_options options = recording->options;
-    options.writer = recording->writer;
-    options.member = member->recorded;
-    member->recording = member_capture_start(family, source, error, &options, errors);
+    member->recording = start(recording, family, member->recorded, source, error, errors);
 }
 
 static void end(struct run_recording *recording, const struct family *family, struct member *member,
@@ -149,6 +156,25 @@ static void note_replaced(struct run_recording *recording, const struct family *
     }
 }
 
+static void step_tree(struct run_recording *recording, const struct family *family, int64_t *due,
+                      struct deferred_errors *errors)
+{
+    struct error error;
+    if (recording->tree->source && !recording->tree_member.is_tree && has_file(recording, errors)) {
+        recording->tree_member.is_tree = true;
+        recording->tree_capture =
+            start(recording, family, &recording->tree_member, run_tree_open(recording->tree, &error), &error, errors);
+    }
+    member_capture_step(&recording->tree_capture, true, due, errors);
+}
+
+static void end_tree(struct run_recording *recording, struct deferred_errors *errors)
+{
+    const struct omissions missed = run_tree_omissions(recording->tree);
+    member_capture_omit(recording->tree_capture, &missed, errors);
+    member_capture_finish(&recording->tree_capture, errors);
+}
+
 size_t run_recording_step(struct run_recording *recording, struct family *family, int64_t *due,
                           struct deferred_errors *errors)
 {
@@ -162,11 +188,12 @@ size_t run_recording_step(struct run_recording *recording, struct family *family
         if (!member->recorded)
             continue;
         note_image(recording, member->recorded, &member->image);
-        if (member_capture_step(&member->recording, member, due, errors))
+        if (member_capture_step(&member->recording, member_is_live(member), due, errors))
             open++;
         else if (!member_is_live(member) && !member->first) /* the first has yet to learn the kernel's figure */
             end(recording, family, member, errors);
     }
+    step_tree(recording, family, due, errors);
     if (recording->brief.source && clock_now() >= recording->brief_due)
         record_brief(recording, family, errors);
     return open;
@@ -215,6 +242,7 @@ void run_recording_finish(struct run_recording *recording, struct family *family
         if (member->recorded)
             end(recording, family, member, errors);
     }
+    end_tree(recording, errors);
     record_brief(recording, family, errors);
     if (recording->writer)
         close_file(recording, family, mark, errors);

@@ -171,6 +171,13 @@ static void tell_doubts(const struct snapshot *end)
         tell_named("the heap may be larger: ", heap->gap.cause->text, "");
 }
 
+static void tell_tree(const struct run_tree *tree)
+{
+    const struct row *total = snapshot_builtin(&tree->latest, GROUP_PLATFORM, BUILTIN_TOTAL);
+    if (tree->is_asked_for && total && total->peak != UNAVAILABLE)
+        message("the tree's highest reading was %s MiB PSS", format_size_brief(total->peak, UNIT_MIB).text);
+}
+
 void run_tell_summary(struct run *run)
 {
     struct family *family = &run->family;
@@ -184,6 +191,7 @@ void run_tell_summary(struct run *run)
     struct snapshot peak = {0}, end = {0};
     struct error error = {"it has no heap"};
     if (source_now(source, &end, &error) && source_peak(source, &peak, &error) == READ_OK) {
+        tell_tree(&run->tree);
         tell_process(family);
         tell_doubts(&end);
         tell_owners(family, &peak, &end);

@@ -1,5 +1,6 @@
 #include "recording/read/member_choice.h"
 
+#include "base/bounds.h"
 #include "base/text_sanitize.h"
 #include "snapshot/gap.h"
 
@@ -23,7 +24,7 @@ bool member_choice_make(struct member_choice *choice, const struct source_option
         return true;
     const bool takes_tree = options->tree && roster->tree.is_described;
     choice->entry = takes_tree ? &roster->tree : roster_choose(roster, glob);
-    choice->role = takes_tree ? MEMBER_TREE : glob ? MEMBER_CHOSEN : MEMBER_FOR_RUN;
+    choice->role = takes_tree ? MEMBER_TREE : options->tree ? MEMBER_FOR_TREE : glob ? MEMBER_CHOSEN : MEMBER_FOR_RUN;
     return choice->entry || refuse(glob, path, roster_describe(roster), error);
 }
 
@@ -54,14 +55,22 @@ static bool is_chosen(const struct member_choice *choice, const struct snapshot 
     return choice->role == MEMBER_CHOSEN || last->omissions.ceilings[OMISSION_BY_CHOICE] > 0;
 }
 
+static int64_t combine(enum member_role role, int64_t so_far, int64_t peak)
+{
+    return role == MEMBER_FOR_TREE ? bounded(bounded(so_far) + peak) : larger(so_far, peak);
+}
+
+/* `omissions` begin with the largest of the unrecorded. */
 static void omit_other_members(const struct member_choice *choice, struct omissions *omissions)
 {
     const struct roster *roster = choice->roster;
+    int64_t *heap = &omissions->ceilings[OMISSION_OTHER_HEAP], *rss = &omissions->ceilings[OMISSION_OTHER_RSS];
+    const bool adds_own = choice->role == MEMBER_FOR_TREE && (roster->count > 1 || *rss > 0);
     for (const struct roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
-        if (entry == choice->entry)
+        if (entry == choice->entry && !adds_own)
             continue;
-        omission_raise(omissions, OMISSION_OTHER_HEAP, entry->member.peaks.heap);
-        omission_raise(omissions, OMISSION_OTHER_RSS, entry->member.peaks.rss);
+        *heap = combine(choice->role, *heap, entry->member.peaks.heap);
+        *rss = combine(choice->role, *rss, entry->member.peaks.rss);
     }
 }
 
@@ -76,10 +85,13 @@ void member_choice_add_omissions(const struct member_choice *choice, struct snap
             omission_raise(&last->omissions, OMISSION_KILLED, of_run->ceilings[OMISSION_KILLED]);
         return;
     }
-    omissions_add(&last->omissions, of_run);
+    struct omissions others = *of_run;
+    if (choice->role == MEMBER_TREE)
+        others.ceilings[OMISSION_OTHER_HEAP] = 0;
+    else
+        omit_other_members(choice, &others);
+    omissions_add(&last->omissions, &others);
     last->gaps |= choice->roster->gaps;
-    if (choice->role == MEMBER_FOR_RUN)
-        omit_other_members(choice, &last->omissions);
 }
 
 bool member_choice_is_cut_off(const struct member_choice *choice, const struct snapshot *last)

@@ -5,9 +5,10 @@
 #include "recording/read/roster.h"
 
 enum member_role {
-    MEMBER_FOR_RUN, /* nobody chose it, so every other process is left out */
-    MEMBER_CHOSEN,  /* no other process counts */
-    MEMBER_TREE,    /* it holds the other members, so only the unrecorded are left out */
+    MEMBER_FOR_RUN,  /* nobody chose it, so every other process is left out */
+    MEMBER_FOR_TREE, /* the same, and the others may have come on top of it */
+    MEMBER_TREE,     /* it holds the other members, and has its own bound for the brief ones */
+    MEMBER_CHOSEN,   /* no other process counts */
 };
 
 /* Zeroed for a recording of one process. */

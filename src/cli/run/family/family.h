@@ -29,6 +29,7 @@ struct member {
 
     struct oom_watch oom_watch;
     bool death_is_judged;
+    bool end_is_in_tree; /* see run_tree.h */
     bool died_by_itself; /* before the run was told to stop it */
 };
 

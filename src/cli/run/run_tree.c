@@ -1,0 +1,110 @@
+#include "cli/run/run_tree.h"
+
+#include "base/bounds.h"
+#include "base/clock.h"
+#include "base/xalloc.h"
+#include "snapshot/process_table.h"
+#include "source/source_loading.h"
+#include "source/tree/tree_source.h"
+
+#include <stdlib.h>
+
+#define READING_PERIOD SECOND
+
+/* Nearly every script has brief helpers, whose RSS is mostly libraries that the tree has counted. */
+enum { NOTABLE_RSS = 16 << 20, NOTABLE_HEAP = 1 << 20 };
+
+static bool is_due_to_open(const struct run_tree *tree, const struct family *family)
+{
+    size_t live = 0;
+    for (size_t i = 0; i < family->count; i++)
+        live += member_is_live(&family->members[i]);
+    return live > 0 && (tree->is_asked_for || (tree->is_recorded && live + family->unseen.count > 1));
+}
+
+/* Of the processes that ran at one instant, the last to end finds the others among those that ended in its life. */
+static void note_brief(struct run_tree *tree, const struct member *member, int64_t now)
+{
+    XRESERVE(tree->brief, tree->brief_capacity, tree->brief_count + 1);
+    tree->brief[tree->brief_count++] =
+        (struct brief_process){now, member->image.likely_peak_rss, member->image.heap_peak};
+    int64_t rss = 0, heap = 0;
+    size_t kept = 0;
+    for (const struct brief_process *other = tree->brief; other < tree->brief + tree->brief_count; other++) {
+        if (other->ended >= member->began) {
+            rss = bounded(rss + other->rss);
+            heap = bounded(heap + other->heap);
+        }
+        if (now - other->ended <= 2 * READING_PERIOD)
+            tree->brief[kept++] = *other;
+    }
+    tree->brief_count = kept;
+    tree->brief_rss = larger(tree->brief_rss, rss);
+    tree->brief_heap = larger(tree->brief_heap, heap);
+}
+
+static bool was_read(const struct run_tree *tree, const struct member *member)
+{
+    const struct table *processes = snapshot_processes(&tree->latest);
+    for (size_t i = 0; processes && i < processes->row_count; i++)
+        if (strtol(processes->rows[i]->link, NULL, 10) == member->image.pid)
+            return true;
+    return false;
+}
+
+static void note_ended(struct run_tree *tree, struct family *family, int64_t now)
+{
+    for (struct member *member = family->members; member < family->members + family->count; member++) {
+        if (member_is_live(member) || member->end_is_in_tree)
+            continue;
+        member->end_is_in_tree = true;
+        if (!was_read(tree, member))
+            note_brief(tree, member, now);
+    }
+}
+
+bool run_tree_step(struct run_tree *tree, struct family *family, const struct descendants *descendants, bool last)
+{
+    if (!tree->is_asked_for && !tree->is_recorded)
+        return false;
+    const int64_t now = clock_now();
+    note_ended(tree, family, now);
+    if (!tree->source && !last && descendants->root != 0 && is_due_to_open(tree, family)) {
+        tree->source = tree_source_of_run(descendants, family->first_pid);
+        source_use_read_options(tree->source, family->read_options);
+        source_measure_in_background(tree->source, family->in_background);
+        source_load_in_background(tree->source, family->in_background);
+    }
+    if (!tree->source || (now < tree->due && !last))
+        return false;
+    tree->due = now + READING_PERIOD;
+    struct error ignored; /* a tree leaves out a member that it cannot read, and says so */
+    return (tree->needs_names ? source_now : source_now_unnamed)(tree->source, &tree->latest, &ignored);
+}
+
+struct source *run_tree_open(const struct run_tree *tree, struct error *error)
+{
+    return source_duplicate(tree->source, error);
+}
+
+static int64_t ceiling_of(const struct run_tree *tree, enum group_id group, enum builtin_row id, int64_t brief,
+                          int64_t notable)
+{
+    const struct row *whole = snapshot_builtin(&tree->latest, group, id);
+    return whole && brief >= notable ? brief + bounded(whole->peak) : brief;
+}
+
+struct omissions run_tree_omissions(const struct run_tree *tree)
+{
+    return (struct omissions){{
+        [OMISSION_OTHER_HEAP] = ceiling_of(tree, GROUP_DEFAULT, BUILTIN_HEAP, tree->brief_heap, NOTABLE_HEAP),
+        [OMISSION_OTHER_RSS] = ceiling_of(tree, GROUP_PLATFORM, BUILTIN_TOTAL, tree->brief_rss, NOTABLE_RSS),
+    }};
+}
+
+void run_tree_free(struct run_tree *tree)
+{
+    source_close(tree->source);
+    snapshot_free(&tree->latest);
+    mem_free(tree->brief);
+}

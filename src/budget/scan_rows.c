@@ -78,9 +78,23 @@ bool scan_rows_absence_is_zero(const struct capture_summary *summary, const char
     return false;
 }
 
+static bool leaves_out_a_process(const struct omissions *omissions)
+{
+    const int64_t *ceilings = omissions->ceilings;
+    return ceilings[OMISSION_BY_CHOICE] == 0 &&
+           (ceilings[OMISSION_OTHER_HEAP] > 0 || ceilings[OMISSION_OTHER_RSS] > 0 || ceilings[OMISSION_UNTRACKED] > 0 ||
+            ceilings[OMISSION_LOST_CHILD] > 0);
+}
+
 /* Whatever hides blocks from Heap without a bound hides them from the scan. */
 struct gap scan_rows_gap(const struct capture_summary *summary)
 {
+    static const struct gap_cause left_out = {
+        .name = "OtherScans",
+        .text = "the run had other processes, whose scans are not judged here",
+        .remedy = "give the budget to 'llmtop run --scan', or choose one process with --process"};
+    if (leaves_out_a_process(&summary->omissions))
+        return (struct gap){&left_out, NO_CEILING};
     for (enum gap_id id = GAP_NONE + 1; id < GAP_CHILDREN; id++)
         if ((summary->gaps & gap_bit(id)) && (gap_cause(id)->unbounded & ROWS_HEAP))
             return (struct gap){gap_cause(id), NO_CEILING};

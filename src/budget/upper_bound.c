@@ -72,10 +72,10 @@ static bool children_are_accounted_for(const struct capture_summary *summary, en
 struct gap upper_bound_by_gaps(const struct capture_summary *summary, size_t group,
                                const struct capture_summary_row *row)
 {
-    if (summary->gaps == 0)
-        return (struct gap){0};
     if (group == CAPTURE_SUMMARY_SCAN)
         return scan_rows_gap(summary);
+    if (summary->gaps == 0)
+        return (struct gap){0};
     const enum row_class class = upper_bound_class_of(group, row);
     const uint32_t of_frames = gap_bit(GAP_FRAMES) | gap_bit(GAP_HISTORY);
     const uint32_t apart = of_frames | (children_are_accounted_for(summary, class) ? gap_bit(GAP_CHILDREN) : 0);

@@ -55,6 +55,29 @@ test_the_recording_keeps_the_scan() {
     expect_status 1 llmtop check run.llm --budget scan:Unreachable=0
 }
 
+test_a_recording_that_lacks_a_processs_scan_does_not_pass() {
+    llmtop run --headless --scan --save run.llm -- lost_and_kept <<<keep >/dev/null 2>&1
+    expect_status 0 llmtop check run.llm --budget scan:Unreachable=0
+    echo lose >lose
+    llmtop run --headless --scan --save run.llm -- sh -c 'lost_and_kept <lose; exec lost_and_kept' <<<keep >/dev/null 2>&1
+    ! llmtop check run.llm --budget scan:Unreachable=0 >out 2>&1 || fail "it passed"
+    expect_match "$(cat out)" 'OVER|the run had other processes'
+}
+
+test_a_process_that_cannot_be_scanned_is_let_go_and_gives_2() {
+    need cc
+    cc -x c -fno-builtin -w -o own - <<'END'
+static char pool[1 << 20] __attribute__((aligned(16))), *next = pool;
+void *malloc(unsigned long size) { return (next += (size + 15) & ~15ul) - ((size + 15) & ~15ul); }
+void *calloc(unsigned long count, unsigned long size) { return malloc(count * size); }
+void *realloc(void *block, unsigned long size) { return 0; }
+void free(void *block) {}
+int main(void) { return !malloc(100); }
+END
+    expect_status 2 gate -- ./own
+    expect_match "$(cat err)" 'own \([0-9]+\) could not be scanned: .*uses the malloc in own'
+}
+
 test_an_inner_run_without_the_option_waits_for_no_scan() {
     expect_status 0 env LLM_SCAN_AT_EXIT=1 timeout 60 llmtop run --headless -- lost_and_kept <<<lose
 }

@@ -88,12 +88,12 @@ static bool read_at(int fd, void *bytes, size_t size, uint64_t offset)
 
 static bool runs_static_program(const char *proc)
 {
-    char link[LIVENESS_PROC_SIZE + sizeof "/exe"], path[PROCFS_PATH_SIZE] = "";
-    snprintf(link, sizeof link, "%s/exe", proc);
-    const int fd = readlink(link, path, sizeof path - 1) > 0 ? open(link, O_RDONLY | O_CLOEXEC) : -1;
+    char exe[LIVENESS_PROC_SIZE + sizeof "/exe"], target[PROCFS_PATH_SIZE] = "";
+    snprintf(exe, sizeof exe, "%s/exe", proc);
+    const int fd = readlink(exe, target, sizeof target - 1) > 0 ? open(exe, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
         return false;
-    const bool is_static = executable_kind(path, fd, read_at) == EXECUTABLE_STATIC;
+    const bool is_static = executable_kind(target, fd, read_at) == EXECUTABLE_STATIC;
     close(fd);
     return is_static;
 }

@@ -26,7 +26,8 @@ struct builder {
     int64_t least;
     struct tally threads; /* that have rows, in their order */
     size_t idle_threads;
-    struct tally sums; /* by node in a tree, and else by function */
+    struct tally waits; /* in a flat list, the runtime's nodes that threads were blocked in, largest first */
+    struct tally sums;  /* by node in a tree, and else by function */
 };
 
 struct activity cpu_window(const struct activity_log *log, int64_t until, bool is_whole)
@@ -78,12 +79,28 @@ static void add_threads(struct tables *tables, const struct builder *builder)
 }
 
 /* The runtime's waits are all alike, so the time belongs to whoever called them. */
-static uint32_t waiter_of(const struct activity_log *log, uint32_t node)
+static void add_wait(struct builder *builder, struct tally_item item)
 {
-    uint32_t caller = node;
-    while (caller != 0 && activity_function_of(log, caller)->is_runtime)
-        caller = log->nodes[caller].caller;
-    return caller != 0 ? caller : node;
+    const struct activity_log *log = builder->log;
+    uint32_t caller = item.key.stack, wait = 0;
+    for (; caller != 0 && activity_function_of(log, caller)->is_runtime; caller = log->nodes[caller].caller)
+        wait = caller;
+    if (caller != 0 && wait != 0)
+        tally_add(&builder->waits, (struct tally_key){item.key.thread, .stack = wait}, item.amount);
+    item.key.stack = caller != 0 ? caller : item.key.stack;
+    tally_add_items(&builder->sums, &item, 1);
+}
+
+/* "in usleep", or NULL. */
+static const char *wait_note(struct table *table, const struct builder *builder, uint32_t thread, uint32_t function)
+{
+    const struct activity_log *log = builder->log;
+    for (size_t i = 0; i < builder->waits.count; i++) {
+        const struct tally_key wait = builder->waits.items[i].key;
+        if (wait.thread == thread && log->nodes[log->nodes[wait.stack].caller].function == function)
+            return table_format(table, "in %s", activity_function_of(log, wait.stack)->name);
+    }
+    return NULL;
 }
 
 /* A function that calls itself counts once. */
@@ -104,8 +121,7 @@ static void sum_by_node(struct builder *builder)
             tally_get(&builder->threads, (struct tally_key){.thread = item.key.thread}) == 0)
             continue;
         if (item.key.kind == ACTIVITY_BLOCKED && builder->view != CPU_VIEW_TREE) {
-            item.key.stack = waiter_of(builder->log, item.key.stack);
-            tally_add_items(&builder->sums, &item, 1);
+            add_wait(builder, item);
             continue;
         }
         if (item.key.kind != ACTIVITY_BLOCKED) {
@@ -180,7 +196,8 @@ static struct table_row *add_function(const struct builder *builder, const struc
     const struct activity_log *log = builder->log;
     const struct activity_function *function =
         builder->view == CPU_VIEW_TREE ? activity_function_of(log, id) : &log->functions[id];
-    struct table_row *row = TABLE_ADD_ROW(parent->table, .name = function->name, .parent = parent);
+    struct table_row *row = TABLE_ADD_ROW(parent->table, .name = function->name, .parent = parent,
+                                          .note = wait_note(parent->table, builder, thread, id));
     set_cells(builder, row, sum_of(builder, thread, id, OWN), sum_of(builder, thread, id, INCLUSIVE),
               sum_of(builder, thread, id, ACTIVITY_BLOCKED));
     return row;
@@ -257,11 +274,13 @@ static void add_functions(struct tables *tables, struct builder *builder)
     head.column_count = COUNT_OF(flat_columns);
     struct table *table = tables_add(tables, &head);
     sum_by_node(builder);
+    tally_sort(&builder->waits);
     if (!is_tree)
         sum_by_function(builder);
     for (size_t i = 0; i < builder->threads.count; i++)
         add_functions_of(table, builder, builder->threads.items[i].key.thread);
     tally_free(&builder->sums);
+    tally_free(&builder->waits);
 }
 
 /* A thread that only waits for work is left out, unless it ends the frames, or is the first of a program with none. */

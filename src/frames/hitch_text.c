@@ -230,8 +230,9 @@ void hitch_cause_explain(const struct hitch_cause *cause, struct table *table)
         tell_of_neighbours(&notes, cause);
     tell_of_waiting(&notes, cause);
     tell_of_frame(&notes, cause);
-    if (!cause->cause.scope && !cause->timing->activity)
-        add(&notes, " With --cpu, or after 'cpu on', samples name the function.");
+    if (!cause->cause.scope && !cause->findings)
+        add(&notes, cause->timing->activity ? " There are no samples of this frame."
+                                            : " With --cpu, or after 'cpu on', samples name the function.");
     if (*notes.text)
         table_say(table, "%s", notes.text + 1);
     for (size_t i = 0; i < MAX_OTHER_CANDIDATES && cause->others[i].thread; i++)

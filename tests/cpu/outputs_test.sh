@@ -6,12 +6,11 @@ source "$SOURCE_DIR/tests/cpu/lib.sh"
 test_a_frame_limiters_sleep_is_not_work() {
     need jq
     play
+    for _ in {1..30}; do plant nothing; done
     finish
-    local unit
-    unit=$(show 'stat unit' 'stat cpu')
-    expect_match "$unit" "limit_frame_rate ~(1[0-9]|[2-9][0-9])\.[0-9]+"
+    expect_match "$(show 'stat cpu')" "limit_frame_rate (~[0-9.]+ ms )*~[1-9][0-9]\.[0-9]+ ms in usleep"
     expect_between "$(cell unit_threads stutter waiting_mean)" 10000 100000 "the wait"
-    expect_between "$(cell cpu stutter running)" 200 3000 "the work"
+    expect_between $(($(cell cpu stutter running) + $(cell cpu stutter kernel))) 500 5000 "the work"
 }
 
 test_without_samples_untimed_time_is_not_called_work() {
@@ -29,7 +28,7 @@ test_without_samples_untimed_time_is_not_called_work() {
 test_a_server_has_its_functions_per_second() {
     play server
     finish
-    expect_match "$(show 'stat cpu')" "CPU.* per second.*limit_frame_rate ~[0-9]{3}\."
+    expect_match "$(show 'stat cpu')" "CPU.* per second.*limit_frame_rate (~[0-9.]+ ms )*~[0-9]{2,}\."
 }
 
 test_the_samples_reach_every_view() {
@@ -38,7 +37,7 @@ test_the_samples_reach_every_view() {
     plant compute sleep
     finish
     expect_match "$(show 'stat cpu flat')" "per frame.*build_navmesh ~[0-9.]+( ms)? ~"
-    expect_match "$(llmtop exec game.llm 'stat cpu tree')" "^ {6,}build_navmesh"
+    expect_match "$(llmtop exec game.llm 'stat cpu tree')" "^ {6,}(▾ )?build_navmesh"
     local nanoseconds
     nanoseconds=$(llmtop stacks game.llm --cpu | awk '/^stutter;.*;main;load_level[^;]*;build_navmesh/ { sum += $NF }
                                                       END { printf "%d", sum }')

@@ -16,7 +16,7 @@ static enum poll_level poll_level_of(const struct run *run, bool headless)
 {
     if (run->budgets.wanted)
         return POLL_LEVEL_BUDGETS;
-    return headless && !outputs_wanted(&run->outputs) && !run->cpu.wanted ? POLL_LEVEL_OUTCOME : POLL_LEVEL_PROGRESS;
+    return headless && !outputs_wanted(&run->outputs) ? POLL_LEVEL_OUTCOME : POLL_LEVEL_PROGRESS;
 }
 
 void run_begin(struct run *run, bool headless)

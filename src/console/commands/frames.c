@@ -167,14 +167,16 @@ bool act_hitch_threshold(struct console *console, const char *argument, struct e
     return true;
 }
 
-/* A program with no stat groups may call llm_frame for its CSV rows alone, and at any pace. */
+/* A program with no stat groups may call llm_frame for its CSV rows alone, and at any pace. One that is
+ * being sampled is being watched for its hitches. */
 struct text describe_fresh_hitch(const struct console *console)
 {
     const struct session *session = &console->session;
     struct hitch hitch;
     struct hitch_cause cause;
     size_t step = 0;
-    if (!session->source || !session_is_live(session) || timing_of(session)->group_count <= WIRE_FIRST_STAT_GROUP ||
+    if (!session->source || !session_is_live(session) ||
+        (timing_of(session)->group_count <= WIRE_FIRST_STAT_GROUP && !timing_of(session)->activity) ||
         !dumps_next_hitch(timing_of(session), UP_TO_NOW, &step, &hitch) ||
         hitch.run.frames[hitch.run.at]->end < session->latest.time - FRESH)
         return (struct text){0};

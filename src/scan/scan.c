@@ -4,12 +4,12 @@
 #include "base/order.h"
 #include "base/xalloc.h"
 #include "scan/graph/big_array.h"
-#include "scan/holders.h"
-#include "scan/label_tree.h"
-#include "scan/paths.h"
-#include "scan/pointers.h"
-#include "scan/roots.h"
-#include "scan/tangles.h"
+#include "scan/marking/holders.h"
+#include "scan/marking/label_tree.h"
+#include "scan/marking/paths.h"
+#include "scan/marking/tangles.h"
+#include "scan/reading/pointers.h"
+#include "scan/reading/roots.h"
 
 #include <stdlib.h>
 #include <string.h>

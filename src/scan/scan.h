@@ -3,7 +3,7 @@
 #ifndef SCAN_SCAN_H
 #define SCAN_SCAN_H
 
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 
 struct search_paths;
 struct string_arena;

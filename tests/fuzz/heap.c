@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "base/mem.h"
-#include "scan/layout.h"
+#include "scan/blocks/layout.h"
 #include "scan/reading/classes.h"
 #include "scan/reading/threads.h"
 

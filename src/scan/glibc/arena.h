@@ -3,7 +3,7 @@
 #ifndef SCAN_GLIBC_ARENA_H
 #define SCAN_GLIBC_ARENA_H
 
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 
 enum { FASTBIN_COUNT = 10 };
 

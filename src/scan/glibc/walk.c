@@ -2,7 +2,7 @@
 #include "scan/glibc/heap.h"
 
 #include "base/xalloc.h"
-#include "scan/block_list.h"
+#include "scan/blocks/block_list.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SCAN_MEMORY_RANGES_H
 #define SCAN_MEMORY_RANGES_H
 
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 
 static inline bool range_has(struct address_range range, uint64_t address)
 {

@@ -2,7 +2,7 @@
 #ifndef SCAN_READING_BLOCK_INDEX_H
 #define SCAN_READING_BLOCK_INDEX_H
 
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 
 #define NO_BLOCK UINT32_MAX
 

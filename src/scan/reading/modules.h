@@ -3,7 +3,7 @@
 #define SCAN_READING_MODULES_H
 
 #include "base/string_arena.h"
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 #include "scan/progress.h"
 #include "symbols/function_ranges.h"
 #include "symbols/search.h"

@@ -3,7 +3,7 @@
 #ifndef SCAN_READING_THREADS_H
 #define SCAN_READING_THREADS_H
 
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 
 /* Of parts that overlap, the earlier in this list counts. */
 enum thread_part_kind {

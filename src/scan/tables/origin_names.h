@@ -4,7 +4,7 @@
 #define SCAN_TABLES_ORIGIN_NAMES_H
 
 #include "attribution/site_names.h"
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 #include "segment/heap/tag_names.h"
 
 /* Zeroed, it stands for a process without the tracker. */

@@ -1,6 +1,6 @@
 /* list_blocks PID [SEGMENT]: prints "block ADDRESS SIZE ORIGIN" for each heap block, "pinned_by ORIGIN BYTES", and a
  * line for each sum. With a segment, the tracker's map is read too. */
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

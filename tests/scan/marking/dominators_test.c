@@ -1,5 +1,5 @@
 #include "scan/graph/dominators.h"
-#include "scan/tangles.h"
+#include "scan/marking/tangles.h"
 #include "support/suite.h"
 
 #include <stdlib.h>

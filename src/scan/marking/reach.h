@@ -1,8 +1,8 @@
 /* Marks each block as held, possibly lost or lost. On the scan's thread only. */
-#ifndef SCAN_REACH_H
-#define SCAN_REACH_H
+#ifndef SCAN_MARKING_REACH_H
+#define SCAN_MARKING_REACH_H
 
-#include "scan/marking.h"
+#include "scan/marking/marking.h"
 #include "scan/progress.h"
 
 /* A tree of the graph's last node, the roots and the blocks that they reach, breadth first. So each block's way from a

@@ -1,4 +1,4 @@
-#include "scan/tangles.h"
+#include "scan/marking/tangles.h"
 
 #include "scan/graph/big_array.h"
 #include "scan/graph/dominators.h"

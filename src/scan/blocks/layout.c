@@ -1,4 +1,4 @@
-#include "scan/layout.h"
+#include "scan/blocks/layout.h"
 
 #include "base/text.h"
 #include "base/xalloc.h"

@@ -1,4 +1,4 @@
-#include "scan/block_list.h"
+#include "scan/blocks/block_list.h"
 
 #include "base/xalloc.h"
 

@@ -1,11 +1,11 @@
 /* The live heap blocks in an image of a process: from the tracker's map under any allocator, and from a walk of glibc's
  * heap, which also finds the blocks that the tracker never saw. One thread at a time. */
-#ifndef SCAN_BLOCKS_H
-#define SCAN_BLOCKS_H
+#ifndef SCAN_BLOCKS_BLOCKS_H
+#define SCAN_BLOCKS_BLOCKS_H
 
 #include "base/job.h"
 #include "base/order.h"
-#include "scan/block_map.h"
+#include "scan/blocks/block_map.h"
 
 struct address_range {
     uint64_t start, end;

@@ -1,10 +1,10 @@
 /* Folds a tree of millions of blocks into one that a person can read. Blocks with the same label under the same node
  * share a node, and recursion, as in a list, comes back to the node where it began. One thread at a time. */
-#ifndef SCAN_LABEL_TREE_H
-#define SCAN_LABEL_TREE_H
+#ifndef SCAN_MARKING_LABEL_TREE_H
+#define SCAN_MARKING_LABEL_TREE_H
 
 #include "base/id_index.h"
-#include "scan/marking.h"
+#include "scan/marking/marking.h"
 
 #define NO_NODE UINT32_MAX
 

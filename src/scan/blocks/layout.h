@@ -1,6 +1,6 @@
 /* Which allocator a process uses, and so where its blocks are read from. */
-#ifndef SCAN_LAYOUT_H
-#define SCAN_LAYOUT_H
+#ifndef SCAN_BLOCKS_LAYOUT_H
+#define SCAN_BLOCKS_LAYOUT_H
 
 #include "scan/glibc/glibc.h"
 

@@ -1,11 +1,11 @@
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 
 #include "base/hash.h"
 #include "base/id_index.h"
 #include "base/xalloc.h"
-#include "scan/block_list.h"
+#include "scan/blocks/block_list.h"
+#include "scan/blocks/layout.h"
 #include "scan/glibc/unused.h"
-#include "scan/layout.h"
 
 #include <stdlib.h>
 

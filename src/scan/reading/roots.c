@@ -1,4 +1,4 @@
-#include "scan/roots.h"
+#include "scan/reading/roots.h"
 
 #include "base/order.h"
 #include "base/text.h"

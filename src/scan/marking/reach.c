@@ -1,4 +1,4 @@
-#include "scan/reach.h"
+#include "scan/marking/reach.h"
 
 #include "scan/graph/big_array.h"
 

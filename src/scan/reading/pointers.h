@@ -1,8 +1,8 @@
 /* Streams the blocks' contents once, and keeps only their edges and vtables. On the scan's thread only. */
-#ifndef SCAN_POINTERS_H
-#define SCAN_POINTERS_H
+#ifndef SCAN_READING_POINTERS_H
+#define SCAN_READING_POINTERS_H
 
-#include "scan/marking.h"
+#include "scan/marking/marking.h"
 #include "scan/progress.h"
 #include "scan/reading/block_index.h"
 #include "scan/reading/words.h"

@@ -1,10 +1,10 @@
 /* The pointers to blocks from outside the heap: from all the memory that the program has written and from its
  * registers, but not from the allocator's memory, the tracker's or a dead part of a stack. On the scan's thread only.
  */
-#ifndef SCAN_ROOTS_H
-#define SCAN_ROOTS_H
+#ifndef SCAN_READING_ROOTS_H
+#define SCAN_READING_ROOTS_H
 
-#include "scan/marking.h"
+#include "scan/marking/marking.h"
 #include "scan/progress.h"
 #include "scan/reading/block_index.h"
 #include "scan/reading/words.h"

@@ -1,4 +1,4 @@
-#include "scan/pointers.h"
+#include "scan/reading/pointers.h"
 
 #include "base/xalloc.h"
 

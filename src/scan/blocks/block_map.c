@@ -1,4 +1,4 @@
-#include "scan/block_map.h"
+#include "scan/blocks/block_map.h"
 
 #include "base/order.h"
 #include "base/xalloc.h"

@@ -1,9 +1,9 @@
-#include "scan/holders.h"
+#include "scan/marking/holders.h"
 
 #include "base/order.h"
 #include "base/xalloc.h"
 #include "scan/graph/big_array.h"
-#include "scan/label_tree.h"
+#include "scan/marking/label_tree.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Fills a struct heap_blocks, in order of address. One thread at a time. */
-#ifndef SCAN_BLOCK_LIST_H
-#define SCAN_BLOCK_LIST_H
+#ifndef SCAN_BLOCKS_BLOCK_LIST_H
+#define SCAN_BLOCKS_BLOCK_LIST_H
 
-#include "scan/blocks.h"
+#include "scan/blocks/blocks.h"
 
 void block_list_grow(struct heap_blocks *blocks);
 void block_list_add_huge(struct heap_blocks *blocks, uint64_t size);

@@ -1,8 +1,8 @@
-#include "scan/paths.h"
+#include "scan/marking/paths.h"
 
 #include "base/xalloc.h"
 #include "scan/graph/big_array.h"
-#include "scan/label_tree.h"
+#include "scan/marking/label_tree.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
  *
  * The graph's nodes are the blocks, then the roots, and at the end one node that holds the lost blocks and one that
  * holds all the roots. */
-#ifndef SCAN_MARKING_H
-#define SCAN_MARKING_H
+#ifndef SCAN_MARKING_MARKING_H
+#define SCAN_MARKING_MARKING_H
 
 #include "scan/graph/graph.h"
 #include "scan/reading/classes.h"

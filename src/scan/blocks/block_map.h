@@ -1,6 +1,6 @@
 /* Reads the tracker's record of each heap block out of an image of the process. Any thread. */
-#ifndef SCAN_BLOCK_MAP_H
-#define SCAN_BLOCK_MAP_H
+#ifndef SCAN_BLOCKS_BLOCK_MAP_H
+#define SCAN_BLOCKS_BLOCK_MAP_H
 
 #include "inject/image.h"
 #include "wire/layout.h"

@@ -1,4 +1,4 @@
-#include "scan/label_tree.h"
+#include "scan/marking/label_tree.h"
 
 #include "base/hash.h"
 #include "base/xalloc.h"

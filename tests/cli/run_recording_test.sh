@@ -135,11 +135,26 @@ test_a_tree_that_was_too_brief_to_be_read_cannot_pass() {
     ! run --tree --budget Heap=12M sh -c "$PAIR" 2>err || fail "the run passed"
 }
 
+test_a_tree_that_ended_while_llmtop_stood_still_cannot_pass() {
+    start_job llmtop run --headless --tree --budget Heap=12M sh -c "echo \$\$ >sh.pid; kill -STOP \$PPID; $PAIR"
+    on_exit 'kill -CONT $job'
+    wait_until has_ended "$(announced sh.pid)"
+    kill -CONT "$job"
+    finish_job 2
+    expect_match "$(cat job.err)" 'between two readings of the tree'
+}
+
+# A block is in the heap before its pages are resident.
+csv_has_both_blocks_resident() {
+    grep -qs ',16\.00,' files/LLM_* &&
+        column_of Total files/LLMPlatform_* | awk '$1 >= 16 { found = 1 } END { exit !found }'
+}
+
 test_a_run_with_tree_gives_it_to_the_budgets_the_csv_and_the_summary() {
     on_exit 'touch go'
     start_job llmtop run --headless --tree --summary --budget Audio=12M --csv files --interval 0.05 sh -c \
         'actor "hold Audio 8388608" "await go" & actor "hold Audio 8388608" "await go"; wait'
-    wait_until grep -qs ',16\.00,' -r files
+    wait_until csv_has_both_blocks_resident
     touch go
     finish_job 124
     expect_equal "$(find files -name 'LLM_*' | wc -l)" 1 "sets of files"
@@ -161,7 +176,7 @@ test_it_survives_a_kill_of_llmtop() {
 }
 
 test_a_run_with_a_glob_keeps_only_what_matches() {
-    expect_status 0 run --save out.llm --process 'act*' sh -c 'actor "hold Audio 10"; actor "hold Audio 8388608"; exit 0'
+    expect_status 0 run --save out.llm --process 'act*' sh -c 'actor "hold Audio 10" "await out.llm"; actor "hold Audio 8388608"; exit 0'
     expect_said "holds actor \([0-9]+\) and actor \([0-9]+\)$"
     expect_equal "$(figure out.llm .default.Audio.bytes)" $((8 * MIB))
     expect_status 2 llmtop dump --json --tree out.llm

@@ -65,7 +65,8 @@ static void check_tracking(struct run *run, int64_t now)
 
 static void read_tree(struct run *run, bool last)
 {
-    if (run_tree_step(&run->tree, &run->family, &run->descendants, last) && run->tree.is_asked_for)
+    const bool was_read = run_tree_step(&run->tree, &run->family, &run->descendants, last);
+    if (run->tree.is_asked_for && (was_read || last))
         run_budgets_see_tree(&run->budgets, &run->tree, last);
 }
 

@@ -181,13 +181,28 @@ void run_budgets_see_tree(struct run_budgets *budgets, const struct run_tree *tr
 {
     if (!budgets->wanted)
         return;
-    capture_summary_add(&budgets->tree, &tree->latest);
+    if (tree->source)
+        capture_summary_add(&budgets->tree, &tree->latest);
     if (!last)
         return;
-    const struct omissions missed = run_tree_omissions(tree);
-    omissions_add(&budgets->tree.omissions, &missed);
+    budgets->missed_by_tree = run_tree_omissions(tree);
+    if (!tree->source)
+        return;
     budgets->baseline_is_met = true;
     budget_result_add(&budgets->gate.result, &budgets->gate.limits, &budgets->tree);
+}
+
+/* A run may be so brief that its tree misses every process. */
+static void allow_for_missed_by_tree(struct run_budgets *budgets)
+{
+    for (enum omission id = OMISSION_OTHER_HEAP; id <= OMISSION_OTHER_RSS; id++) {
+        static const struct gap_cause cause = {
+            .text = "brief processes came and went between two readings of the tree, perhaps together",
+            .remedy = "raise the budget to that figure, or leave --tree out to judge each by itself"};
+        const struct gap gap = {&cause, budgets->missed_by_tree.ceilings[id]};
+        if (gap.ceiling > 0)
+            budget_result_add_unseen(&budgets->gate.result, gap, omission_cause(id)->bounded, false);
+    }
 }
 
 /* A killed process leaves no high-water mark, but whoever reaps it hands that on to the run. A parent that ignores
@@ -259,6 +274,7 @@ void run_budgets_finish(struct run_budgets *budgets)
     allow_for_unseen(budgets, !is_met);
     allow_for_forked_children(budgets);
     allow_for_killed(budgets);
+    allow_for_missed_by_tree(budgets);
     if (budgets->gate.result.processes > 0)
         budgets->status = budget_gate_tell(&budgets->gate, stderr, "llmtop: ", false);
     else

@@ -39,6 +39,7 @@ struct run_budgets {
     } * images;                     /* the images that are being sampled */
     size_t count, capacity;
     struct capture_summary tree;
+    struct omissions missed_by_tree;
 };
 
 /* Before the program starts. Call run_budgets_close after a failure too. */
@@ -50,7 +51,7 @@ void run_budgets_follow(struct run_budgets *budgets, struct family *family, stru
 /* Takes in frames before their ring drops them. Call it many times a second. */
 void run_budgets_step(struct run_budgets *budgets);
 
-/* For each reading of a tree that was asked for. The last is judged. */
+/* For each reading of a tree that was asked for. The last is judged, and comes even if the tree was never read. */
 void run_budgets_see_tree(struct run_budgets *budgets, const struct run_tree *tree, bool last);
 
 /* Judges the processes that still run as they stand, and prints the result. */

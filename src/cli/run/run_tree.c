@@ -43,24 +43,32 @@ static void note_brief(struct run_tree *tree, const struct member *member, int64
     tree->brief_heap = larger(tree->brief_heap, heap);
 }
 
-static bool was_read(const struct run_tree *tree, const struct member *member)
+static void note_ended(struct run_tree *tree, struct family *family, int64_t now)
 {
-    const struct table *processes = snapshot_processes(&tree->latest);
+    for (struct member *member = family->members; member < family->members + family->count; member++) {
+        if (member_is_live(member) || member->image_in_tree == member->image.started)
+            continue;
+        member->image_in_tree = member->image.started;
+        note_brief(tree, member, now);
+    }
+}
+
+static bool is_listed(const struct table *processes, int32_t pid)
+{
     for (size_t i = 0; processes && i < processes->row_count; i++)
-        if (strtol(processes->rows[i]->link, NULL, 10) == member->image.pid)
+        if (strtol(processes->rows[i]->link, NULL, 10) == pid)
             return true;
     return false;
 }
 
-static void note_ended(struct run_tree *tree, struct family *family, int64_t now)
+/* The tree holds a segment that it has read until the end. It may miss a later image of the same process, whose file
+ * the run collects. */
+static void note_read(const struct run_tree *tree, struct family *family)
 {
-    for (struct member *member = family->members; member < family->members + family->count; member++) {
-        if (member_is_live(member) || member->end_is_in_tree)
-            continue;
-        member->end_is_in_tree = true;
-        if (!was_read(tree, member))
-            note_brief(tree, member, now);
-    }
+    const struct table *processes = snapshot_processes(&tree->latest);
+    for (struct member *member = family->members; member < family->members + family->count; member++)
+        if (member->image_in_tree != member->image.started && is_listed(processes, member->image.pid))
+            member->image_in_tree = member->image.started;
 }
 
 bool run_tree_step(struct run_tree *tree, struct family *family, const struct descendants *descendants, bool last)
@@ -79,7 +87,10 @@ bool run_tree_step(struct run_tree *tree, struct family *family, const struct de
         return false;
     tree->due = now + READING_PERIOD;
     struct error ignored; /* a tree leaves out a member that it cannot read, and says so */
-    return (tree->needs_names ? source_now : source_now_unnamed)(tree->source, &tree->latest, &ignored);
+    if (!(tree->needs_names ? source_now : source_now_unnamed)(tree->source, &tree->latest, &ignored))
+        return false;
+    note_read(tree, family);
+    return true;
 }
 
 struct source *run_tree_open(const struct run_tree *tree, struct error *error)
@@ -91,7 +102,7 @@ static int64_t ceiling_of(const struct run_tree *tree, enum group_id group, enum
                           int64_t notable)
 {
     const struct row *whole = snapshot_builtin(&tree->latest, group, id);
-    return whole && brief >= notable ? brief + bounded(whole->peak) : brief;
+    return whole && brief >= notable ? brief + bounded(larger(whole->peak, whole->peak_bound)) : brief;
 }
 
 struct omissions run_tree_omissions(const struct run_tree *tree)

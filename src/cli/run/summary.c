@@ -171,11 +171,18 @@ static void tell_doubts(const struct snapshot *end)
         tell_named("the heap may be larger: ", heap->gap.cause->text, "");
 }
 
+/* The members' high-water marks prove what came and went between two readings. */
 static void tell_tree(const struct run_tree *tree)
 {
     const struct row *total = snapshot_builtin(&tree->latest, GROUP_PLATFORM, BUILTIN_TOTAL);
-    if (tree->is_asked_for && total && total->peak != UNAVAILABLE)
-        message("the tree's highest reading was %s MiB PSS", format_size_brief(total->peak, UNIT_MIB).text);
+    if (!tree->is_asked_for || !total || total->peak == UNAVAILABLE)
+        return;
+    const int64_t most = larger(total->peak_bound, run_tree_omissions(tree).ceilings[OMISSION_OTHER_RSS]);
+    struct text line =
+        text_format("the tree's highest reading was %s MiB PSS", format_size_brief(total->peak, UNIT_MIB).text);
+    if (most - total->peak > total->peak / NOTABLE_SHARE)
+        text_append(&line, "; it may have reached %s", format_size_brief(most, UNIT_MIB).text);
+    message("%s", line.text);
 }
 
 void run_tell_summary(struct run *run)

@@ -29,8 +29,8 @@ struct member {
 
     struct oom_watch oom_watch;
     bool death_is_judged;
-    bool end_is_in_tree; /* see run_tree.h */
-    bool died_by_itself; /* before the run was told to stop it */
+    bool died_by_itself;   /* before the run was told to stop it */
+    int64_t image_in_tree; /* the start of the newest image that the run's tree has read or allowed for */
 };
 
 /* The killed processes that the OOM killer ended or else had the largest heaps, and how many there are in all. */

@@ -50,7 +50,8 @@ static const struct gap_cause causes[] = {
          .bounded = ROWS_HEAP | ROWS_UNTAGGED | ROWS_ALLOCATOR,
          .bound = BOUND_UNREPORTED},
     [GAP_LATE_START] = {.name = "LateStart",
-                        .text = "blocks from before llm_init are in FMallocUnused or Untracked, and in no tag",
+                        .text = "blocks from before llm_init or attach are in no tag, but in FMallocUnused, Untracked "
+                                "or (earlier)",
                         .remedy = "start the program with -LLM or 'llmtop run'",
                         .bounded = ROWS_OF_HEAP | ROWS_MAPPINGS,
                         .bound = BOUND_RSS},

@@ -20,7 +20,8 @@ test_version_is_the_package_version() {
 }
 
 test_help_lists_the_subcommands() {
-    expect_equal "$(subcommands | sort | xargs)" "check clean csv diff dump exec list pprof prometheus record report run scan stacks trace"
+    expect_equal "$(subcommands | sort | xargs)" \
+        "attach check clean csv detach diff dump exec list pprof prometheus record report run scan stacks trace"
 }
 
 test_each_subcommand_has_help_that_fits_80_columns() {

@@ -60,7 +60,7 @@ test_a_moment_that_the_program_named_is_compared_with() {
 test_an_untracked_process_is_told_the_whole_remedy() {
     open_shell
     enter "llmtop $$"
-    see '^[^!]*what is Untracked$'
+    see "'scan' finds leaks as it is$"
     enter ':stacks Untagged'
     see "^process $$ is not tracked; start it with"
 }

@@ -79,7 +79,7 @@ test_tab_completes_while_the_figures_go_on() {
     see '^llm  llmfull  llmplatform'
     tell_probe 2 Audio
     see 'Audio +5\.00'
-    press p Tab
+    press p l Tab
     see '^:stat llmplatform$'
     press Enter
     see '\[3:Platform\]'

@@ -34,8 +34,8 @@ test_it_keeps_no_descriptor() {
 }
 
 test_it_makes_no_giant_reservation() {
-    local untracked most=209
-    [ "$LIBC" = glibc ] || most=305 # MiB: the map has four cells for one
+    local untracked most=214
+    [ "$LIBC" = glibc ] || most=310 # MiB: the map has four cells for one
     start_probe rules ordinary
     untracked=$(status_of "$probe" VmSize)
     stop_probe

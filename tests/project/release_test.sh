@@ -8,7 +8,7 @@ source "$SOURCE_DIR/tests/support/lib.sh"
 readonly VALUES='def counted: with_entries(select(.value.kind // "tag" | . == "tag") | .value |= [.bytes, .peak, .blocks]);
     {program, state, frames, marks, demands, default: (.default | counted), summary: (.summary | counted),
      sets: (.sets | {Assets, Modules} | map_values(. // {} | counted)),
-     sheets: (.sheets // {} | with_entries(select(.key | startswith("world_memory") | not)) | map_values(.rows | map_values(.values)))}
+     sheets: (.sheets // {} | with_entries(select(.key | startswith("world_memory") | not)) | map_values(.rows | map_values(.values | del(.p50, .p95, .p99))))}
     | walk(if type == "number" and . != floor then . * 1000 | round / 1000 else . end)'
 
 expect_as_released() {

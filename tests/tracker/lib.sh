@@ -12,8 +12,10 @@ MIMALLOC=libmimalloc.so.2
 ! compgen -G '/usr/lib/*/libmimalloc.so.3' >/dev/null || MIMALLOC=libmimalloc.so.3
 
 # Takes the snapshot of $probe that the following checks read.
+# look [OPTION]...
+# shellcheck disable=SC2120 # most callers have no option
 look() {
-    llmtop dump --json "$probe" >dump.json || return
+    llmtop dump --json "$@" "$probe" >dump.json || return
     [ -z "${EMULATED:-}" ] || forgive_the_emulators_memory
 }
 

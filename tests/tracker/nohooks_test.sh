@@ -15,7 +15,8 @@ build_engine() {
 }
 
 test_it_exports_the_api_alone() {
-    diff <(grep '^llm_' "$SOURCE_DIR/tests/project/exports.txt" | sort) <(exported_symbols "$VARIANT" | sort) ||
+    # Attaching is for the hooks.
+    diff <(grep '^llm_' "$SOURCE_DIR/tests/project/exports.txt" | grep -vx llm_attach_ | sort) <(exported_symbols "$VARIANT" | sort) ||
         fail "'<' is only in exports.txt, and '>' only in the library"
 }
 

@@ -163,7 +163,7 @@ static const struct option_spec options[] = {
     {.name = "group",
      .value = "GROUP",
      OPTION_FIELD(OPTION_TEXT, group),
-     .help = "default, summary, platform, scan, or a set like Functions"},
+     .help = "default, summary, platform, scan, or a set like Assets"},
     {.name = "peaks", OPTION_FIELD(OPTION_FLAG, peaks), .help = "Compare the peaks up to each moment"},
     {.name = "calls", OPTION_FIELD(OPTION_FLAG, calls), .help = "Compare the calls that have allocated"},
     {.name = "count", .value = "N", OPTION_FIELD(OPTION_COUNT, count), .help = "Only the N largest changes"},

@@ -1,15 +1,15 @@
 #include "console/alerts.h"
 
+#include "base/mem.h"
 #include "console/commands/commands.h"
 #include "console/commands/frames.h"
 #include "console/screen/text_width.h"
 #include "console/tree_member_view.h"
+#include "frames/timing.h"
 #include "recording/read/recording_source.h"
 #include "snapshot/cgroup_rows.h"
 #include "snapshot/format.h"
 #include "snapshot/process_table.h"
-#include "base/mem.h"
-#include "frames/timing.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -158,11 +158,11 @@ void ledger_remove(void *record)
         remove_at(link);
 }
 
-void ledger_remove_owned(const void *owner, ledger_filter *matches, const void *context)
+void ledger_remove_owned(const void *owner)
 {
     for (size_t i = 0; i < ledger.chain_count; i++) {
         for (struct entry **link = &ledger.chains[i]; *link;) {
-            if ((*link)->key.owner == owner && (!matches || matches(*link, context)))
+            if ((*link)->key.owner == owner)
                 remove_at(link);
             else
                 link = &(*link)->next;

@@ -45,8 +45,7 @@ void ledger_name(struct entry *entry, const char *name, size_t length);
 /* `record` may be NULL. */
 void ledger_remove(void *record);
 
-/* Removes each of the owner's entries for which `matches` is true, or all if it is NULL. */
-typedef bool ledger_filter(const struct entry *entry, const void *context);
-void ledger_remove_owned(const void *owner, ledger_filter *matches, const void *context);
+/* It visits every entry, and so is for a whole share group or device. */
+void ledger_remove_owned(const void *owner);
 
 #endif

@@ -67,7 +67,7 @@ struct rhi_detail rhi_size(uint64_t bytes)
         unit++;
     const uint64_t one = UINT64_C(1) << (10 * unit), tenths = bytes / one * 10 + (bytes % one * 10 + one / 2) / one;
 
-    struct rhi_detail detail;
+    struct rhi_detail detail = {""};
     char *end = put_number(detail.text, tenths / 10);
     if (tenths % 10 != 0)
         end = put_number(stpcpy(end, "."), tenths % 10);

@@ -144,9 +144,10 @@ static uint32_t tag_above(const struct leak_search *search, size_t i)
                                                                                         : NO_PARENT;
 }
 
+/* An estimate of external memory may be off, but it has no noise. */
 static double uncertainty_of(const struct row *row)
 {
-    if (!row->estimate)
+    if (!row->estimate || row->kind == ROW_INFO)
         return 0;
     return row->error == UNAVAILABLE ? UNKNOWN_ERROR * (double)row->bytes : LEAK_DEVIATIONS * (double)row->error;
 }
@@ -240,7 +241,7 @@ static void judge(struct leak_search *search, size_t i)
         return;
 
     struct growth growth;
-    const bool exact = search->id == GROUP_DEFAULT && row->kind == ROW_TAG;
+    const bool exact = row->kind == (search->id == GROUP_DEFAULT ? ROW_TAG : ROW_INFO);
     if (search->judging && has_grown(search, candidate, exact, &growth) && !is_handed_over(search, i, &growth)) {
         result->rate = growth.bytes_per_second;
         result->duration = growth.duration;

@@ -56,7 +56,7 @@ test_the_installed_product_finds_its_library_and_its_layer() {
 
 test_the_console_suggests_the_flag_only_where_it_is_missing() {
     start_scene gl_scene egl
-    take present present
+    take buffers
     mkfifo silence
     LLM_OPTIONS=-LLM ./gl_scene egl >plain.pid <>silence 8>&- &
     on_exit "kill $!"
@@ -66,7 +66,7 @@ test_the_console_suggests_the_flag_only_where_it_is_missing() {
     see "'llmtop run --graphics' adds"
     press q
     see "gl_scene $probe"
-    see '^ *Total '
+    see '  GPU ~<?0'
     lacks 'llmtop run --graphics'
 }
 

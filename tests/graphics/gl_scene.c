@@ -5,6 +5,8 @@
 #include <EGL/egl.h>
 #include <GL/glx.h>
 #include <llm/llm.h>
+#include <sys/syscall.h>
+#include <time.h>
 
 static Display *x;
 static GLXFBConfig x_config;
@@ -15,7 +17,7 @@ static EGLSurface surface;
 static void *first, *second;
 static char pixels[12 << 20];
 
-#define EXTENSION(name) ((__typeof__(&name))eglGetProcAddress(#name))
+#define EXTENSION(name) ((__typeof__(&(name)))eglGetProcAddress(#name))
 
 static void *new_context(void *share)
 {
@@ -83,7 +85,7 @@ static GLuint buffer(GLenum target, const char *label)
     return name;
 }
 
-static void image(GLenum target, GLint level, GLenum format, GLsizei side)
+static void image(GLenum target, GLint level, GLint format, GLsizei side)
 {
     glTexImage2D(target, level, format, side, side, 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
 }
@@ -227,11 +229,23 @@ static void terminate(void)
     eglTerminate(display);
 }
 
+/* The clock is its own, so that a minute passes at once. */
+static time_t skipped;
+
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+    const int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    tp->tv_sec += skipped;
+    return result;
+}
+
 static void leak(void)
 {
-    texture(GL_TEXTURE_2D, NULL);
-    image(GL_TEXTURE_2D, 0, GL_RGBA8, 256);
-    present();
+    for (int i = 0; i < 80; i++, skipped++) {
+        texture(GL_TEXTURE_2D, NULL);
+        image(GL_TEXTURE_2D, 0, GL_RGBA8, 64);
+        present();
+    }
 }
 
 static void frame(void)

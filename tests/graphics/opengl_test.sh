@@ -124,4 +124,23 @@ test_the_users_list_of_egl_vendors_is_used() {
     expect_match "$(cat err)" eglInitialize
 }
 
+# 16 KiB a second, by the scene's own clock.
+test_a_growing_kind_is_flagged() {
+    start_scene gl_scene egl
+    tell_probe leak
+    kill -KILL "$probe"
+    stop_probe || true
+    expect_match "$(llmtop exec "$probe" 'stat llmplatform')" \
+        '^! Platform: image has grown 0\.[5-9][0-9] MiB a minute .* under External/Graphics/Textures$'
+}
+
+# Zink draws through Vulkan, where the same frames and bytes pass the layer.
+test_a_driver_on_top_of_vulkan_counts_once() {
+    scene_variables=(MESA_LOADER_DRIVER_OVERRIDE=zink GALLIUM_DRIVER=zink)
+    start_scene gl_scene egl
+    grep -q libvulkan_lvp "/proc/$probe/maps" || skip "this Mesa has no Zink"
+    take buffers
+    expect_graphics '' 600
+}
+
 run_tests

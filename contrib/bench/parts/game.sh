@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # run sets -e, and shares its variables
+# shellcheck shell=bash disable=SC2034,SC2154,SC2164 # run sets -e, and shares its variables
 # A real game under --graphics, which implies --cpu, against the same game under tracking alone.
 
 # The inner race gives the game's own CPU time, and the outer one adds llmtop's.

@@ -249,13 +249,22 @@ static int64_t peak_rss(const struct snapshot *snapshot)
     return larger(kernel ? kernel->peak : UNAVAILABLE, sampled ? sampled->peak : UNAVAILABLE);
 }
 
+/* What --graphics estimates is in no sum, and so lies far down in its view. */
+static int64_t graphics_bytes(const struct snapshot *snapshot)
+{
+    const struct row *row = snapshot_find(snapshot, GROUP_PLATFORM, "External/Graphics");
+    return row && row->estimate ? row->bytes : UNAVAILABLE;
+}
+
 void view_bar(const struct console *console, struct pen pen)
 {
     const struct snapshot *snapshot = session_snapshot(&console->session);
     if (source_is_event_log(console->session.source))
         return;
     const struct text age = resident_age(snapshot);
-    const int beside = text_width("[]  peak RSS 12345.6  available 123456.7") + text_width(age.text);
+    const int64_t graphics = graphics_bytes(snapshot);
+    const int beside = text_width("[]  peak RSS 12345.6  available 123456.7") +
+                       (graphics == UNAVAILABLE ? 0 : text_width("  GPU ~1234.5")) + text_width(age.text);
     const int legend_width = LEGEND_WIDTH + (bar_has_part(console, BAR_ANDROID) ? text_width("  a Android") : 0);
     const bool legend = !console->scripted && pen_room(&pen) >= USUAL_BAR + beside + legend_width;
     const int width = legend ? clamp(pen_room(&pen) - beside - legend_width, USUAL_BAR, WIDEST_BAR)
@@ -266,6 +275,8 @@ void view_bar(const struct console *console, struct pen pen)
         pen_text(&pen, STYLE_FAINT, "]");
         draw_total(&pen, snapshot_is_tree(snapshot) ? "  peak PSS " : "  peak RSS ",
                    peak_rss(session_run_snapshot(&console->session)), console->views.unit);
+        if (graphics != UNAVAILABLE)
+            draw_total(&pen, "  GPU ~", graphics, console->views.unit);
         draw_total(&pen, "  available ", snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_OS_AVAILABLE),
                    console->views.unit);
     }

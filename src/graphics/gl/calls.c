@@ -88,11 +88,13 @@ static struct rhi_detail shader_name(const char *noun, GLuint name)
 #define NAMED_EXT(target) ((struct gl_object){BY_NAME_EXT, object, target})
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): lists of parameters and arguments */
 #define NEXT(name) ((__typeof__(&wrap_##name))gl_current.driver->calls[GL_CALL_##name])
 #define WRAP(name, parameters, arguments, before, after) \
     static void wrap_##name parameters { before; NEXT(name) arguments; after; }
 #define WRAP_VALUE(type, name, parameters, arguments, before) \
     static type wrap_##name parameters { before; return NEXT(name) arguments; }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define TIMED(name, parameters, arguments, bytes, after) \
     WRAP(name, parameters, arguments, RHI_TIME(#name, rhi_size(bytes)), after)

@@ -23,7 +23,7 @@ static void release(struct gl_context *context)
     if (!context || --context->users > 0)
         return;
     if (--context->group->contexts == 0) {
-        ledger_remove_owned(context->group, NULL, NULL);
+        ledger_remove_owned(context->group);
         free(context->group);
     }
     free(context);
@@ -82,9 +82,11 @@ static void make_current(struct gl_driver *driver, const void *handle)
     struct gl_context *before = gl_current.context, *context = handle ? find(driver, handle) : NULL;
     if (!context && handle)
         context = before && before->handle == handle ? before : add(driver, NULL, handle, NULL);
+    gl_current = (struct gl_thread){driver, context};
+    if (context == before)
+        return;
     if (context)
         context->users++;
-    gl_current = (struct gl_thread){driver, context};
     release(before);
 }
 

@@ -28,7 +28,7 @@ extern __thread struct gl_thread {
 } gl_current __attribute__((tls_model("initial-exec")));
 
 /* The current driver's own function. */
-#define GL_REAL(name) ((__typeof__(&name))gl_current.driver->calls[GL_CALL_##name])
+#define GL_REAL(name) ((__typeof__(&(name)))gl_current.driver->calls[GL_CALL_##name])
 
 static inline struct ledger_key gl_key(GLenum type, uint64_t name)
 {

@@ -4,11 +4,18 @@
 #include "graphics/rhi.h"
 #include "graphics/vulkan/layer.h"
 
+#include <sys/queue.h>
+
 struct recording {
     struct entry entry;
-    VkCommandPool pool;
+    LIST_ENTRY(recording) link;
     uint32_t pipeline_topology, dynamic_topology;
     struct rhi_counts counts;
+};
+
+struct pool {
+    struct entry entry;
+    LIST_HEAD(, recording) recordings;
 };
 
 /* Patches have no fixed size. */
@@ -56,36 +63,47 @@ VkResult on_vkAllocateCommandBuffers(VkDevice device, const VkCommandBufferAlloc
     const VkResult result = VULKAN_NEXT(device, vkAllocateCommandBuffers)(device, info, buffers);
     LEDGER_LOCKED();
     allocations++;
-    for (uint32_t i = 0; result == VK_SUCCESS && i < info->commandBufferCount; i++) {
+    struct pool *pool = ledger_find_or_add(VULKAN_KEY(device, COMMAND_POOL, info->commandPool), sizeof *pool);
+    for (uint32_t i = 0; pool && result == VK_SUCCESS && i < info->commandBufferCount; i++) {
         struct recording *recording =
             ledger_find_or_add(VULKAN_KEY(device, COMMAND_BUFFER, buffers[i]), sizeof *recording);
         if (recording)
-            recording->pool = info->commandPool;
+            LIST_INSERT_HEAD(&pool->recordings, recording, link);
     }
     return result;
+}
+
+static void forget_buffer(struct ledger_key key)
+{
+    LEDGER_LOCKED();
+    struct recording *recording = ledger_find(key);
+    if (recording)
+        LIST_REMOVE(recording, link);
+    ledger_remove(recording);
 }
 
 void on_vkFreeCommandBuffers(VkDevice device, VkCommandPool pool, uint32_t count, const VkCommandBuffer *buffers)
 {
     for (uint32_t i = 0; i < count; i++)
-        vulkan_forget(VULKAN_KEY(device, COMMAND_BUFFER, buffers[i]));
+        forget_buffer(VULKAN_KEY(device, COMMAND_BUFFER, buffers[i]));
     VULKAN_NEXT(device, vkFreeCommandBuffers)(device, pool, count, buffers);
 }
 
-static bool is_in_pool(const struct entry *entry, const void *pool)
-{
-    return entry->key.type == VK_OBJECT_TYPE_COMMAND_BUFFER && ((const struct recording *)entry)->pool == pool;
-}
-
-static void forget_pool(VkDevice device, VkCommandPool pool)
+static void forget_pool(struct ledger_key key)
 {
     LEDGER_LOCKED();
-    ledger_remove_owned(vulkan_chain(device), is_in_pool, pool);
+    struct pool *pool = ledger_find(key);
+    for (struct recording *recording = pool ? LIST_FIRST(&pool->recordings) : NULL, *next; recording;
+         recording = next) {
+        next = LIST_NEXT(recording, link);
+        ledger_remove(recording);
+    }
+    ledger_remove(pool);
 }
 
 void on_vkDestroyCommandPool(VkDevice device, VkCommandPool pool, const VkAllocationCallbacks *allocator)
 {
-    forget_pool(device, pool);
+    forget_pool(VULKAN_KEY(device, COMMAND_POOL, pool));
     VULKAN_NEXT(device, vkDestroyCommandPool)(device, pool, allocator);
 }
 

@@ -130,7 +130,7 @@ static VkResult on_vkCreateDevice(VkPhysicalDevice physical, const VkDeviceCreat
 static void release_device(struct chain *chain)
 {
     LEDGER_LOCKED();
-    ledger_remove_owned(chain, NULL, NULL);
+    ledger_remove_owned(chain);
     chain->key = NULL;
 }
 

@@ -8,12 +8,14 @@ VkResult on_vkQueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info)
     return VULKAN_NEXT(queue, vkQueuePresentKHR)(queue, info);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): lists of parameters and arguments */
 #define DEFINE_WAIT(name, parameters, arguments)    \
     VkResult on_##name parameters                   \
     {                                               \
         RHI_WAIT(#name);                            \
         return VULKAN_NEXT(handle, name) arguments; \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 DEFINE_WAIT(vkAcquireNextImageKHR,

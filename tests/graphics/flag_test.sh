@@ -45,10 +45,17 @@ test_an_inner_run_without_the_flag_drops_the_library() {
     expect_no_match "$(cat out)" libllm-graphics
 }
 
+test_a_descendant_that_drops_the_tracker_still_starts() {
+    need_graphics
+    expect_status 0 llmtop run --headless --graphics -- sh -c 'LD_PRELOAD=${LD_PRELOAD#*:} cat /proc/self/maps; exit'
+    expect_match "$(cat out)" libllm-graphics
+}
+
 test_the_installed_product_finds_its_library_and_its_layer() {
     need vkcube
     start_display
-    env -u MAKEFLAGS make -s -C "$BUILD_DIR" install DESTDIR="$PWD/stage" &>make.log || fail "$(cat make.log)"
+    env -u MAKEFLAGS make -s -C "$BUILD_DIR" install DESTDIR="$PWD/stage" prefix=/elsewhere &>make.log ||
+        fail "$(cat make.log)"
     "$(find stage -path '*/bin/llmtop')" run --headless --graphics --save run.llm -- vkcube --c 3 --width 64 --height 64
     probe=run.llm look
     expect_figure .frames 3

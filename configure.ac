@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([llmtop], [0.1.0])
+AC_INIT([llmtop], [0.2.0])
 AC_CONFIG_SRCDIR([include/llm/llm.h])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CONFIG_MACRO_DIRS([.aux/m4])

@@ -3,7 +3,6 @@
 #include "base/bounds.h"
 #include "base/xalloc.h"
 #include "inject/freeze.h"
-#include "inject/remote.h"
 #include "proc/mem_available.h"
 #include "snapshot/snapshot.h"
 
@@ -20,10 +19,9 @@ struct saved_mapping {
 };
 
 struct image_state {
-    int memory; /* the `mem` of whichever process is read; -1 while the tracer reads */
     struct freeze_request request;
     struct tracer tracer;
-    bool is_traced;
+    bool is_traced, is_frozen;
     struct freeze_end end;
     struct saved_mapping *saved;
     size_t saved_count;
@@ -37,8 +35,15 @@ static bool read_mappings(struct image *image, struct error *error)
 
 static bool open_memory(struct image *image, struct error *error)
 {
-    image->state->memory = procfs_descriptor(image->proc.path, "mem");
-    return image->state->memory >= 0 || error_set(error, "cannot read %s/mem: %s", image->proc.path, strerror(errno));
+    image->memory = procfs_descriptor(image->proc.path, "mem");
+    return image->memory >= 0 || error_set(error, "cannot read %s/mem: %s", image->proc.path, strerror(errno));
+}
+
+static void close_memory(struct image *image)
+{
+    smaps_free(&image->smaps);
+    if (image->memory >= 0)
+        close(image->memory);
 }
 
 struct image *image_open(int32_t pid, struct error *error)
@@ -46,8 +51,8 @@ struct image *image_open(int32_t pid, struct error *error)
     if (!tracer_check_access(pid, error))
         return NULL;
     struct image *image = xalloc(1, sizeof *image);
-    *image = (struct image){.pid = pid, .proc = procfs_folder_of(pid), .state = xalloc(1, sizeof *image->state)};
-    image->state->memory = -1;
+    *image = (struct image){
+        .pid = pid, .proc = procfs_folder_of(pid), .memory = -1, .state = xalloc(1, sizeof *image->state)};
     if (read_mappings(image, error) && open_memory(image, error))
         return image;
     image_close(image);
@@ -126,14 +131,12 @@ static bool receive_frozen(struct image *image, const struct freeze_report *repo
 bool image_freeze(struct image *image, const struct image_rules *rules, bool may_copy, struct error *error)
 {
     struct image_state *state = image->state;
-    close(state->memory);
-    state->memory = -1;
     state->request = (struct freeze_request){.running = *image,
                                              .rules = *rules,
                                              .reader = getpid(),
                                              .why_no_copy = may_copy ? why_no_copy(image) : "it is waiting anyway",
                                              .reserve = RESERVE};
-    state->is_traced = tracer_start(&state->tracer, image->pid, freeze_work, &state->request, error);
+    state->is_traced = tracer_start(&state->tracer, &state->request.running, freeze_work, &state->request, error);
     if (!state->is_traced)
         return false;
     struct freeze_report report;
@@ -144,8 +147,10 @@ bool image_freeze(struct image *image, const struct image_rules *rules, bool may
         *error = report.error;
         return false;
     }
-    /* The tracer may be a thread, which shares the old table. */
+    /* The tracer may be a thread, which shares the old ones. */
     image->smaps = (struct smaps){0};
+    image->memory = -1;
+    state->is_frozen = true;
     if (!read_mappings(image, error))
         return false;
     list_saved_mappings(image);
@@ -169,18 +174,20 @@ bool image_has_saved(const struct image *image, uint64_t address)
 static size_t read_memory(int memory, uint64_t address, char *buffer, size_t size)
 {
     size_t done = 0;
-    for (ssize_t got = 1; got > 0 && done<size; done += got> 0 ? (size_t)got : 0)
-        got = pread(memory, buffer + done, size - done, (off_t)(address + done));
+    while (done < size) {
+        const ssize_t got = pread(memory, buffer + done, size - done, (off_t)(address + done));
+        if (got <= 0)
+            break;
+        done += (size_t)got;
+    }
     return done;
 }
 
 size_t image_read(const struct image *image, uint64_t address, void *buffer, size_t size)
 {
     const struct saved_mapping *saved = saved_at(image, address);
-    if (image->state->memory < 0)
-        return remote_read(image->pid, address, buffer, size);
     if (!saved)
-        return read_memory(image->state->memory, address, buffer, size);
+        return read_memory(image->memory, address, buffer, size);
     size = size < saved->vma.end - address ? size : (size_t)(saved->vma.end - address);
     memcpy(buffer, saved->bytes + (address - saved->vma.start), size);
     return size;
@@ -207,11 +214,9 @@ int64_t image_close(struct image *image)
     const int64_t pause = state->end.pause;
     for (size_t i = 0; i < state->saved_count; i++)
         free(state->saved[i].bytes);
-    if (state->request.running.smaps.vmas != image->smaps.vmas)
-        smaps_free(&state->request.running.smaps);
-    smaps_free(&image->smaps);
-    if (state->memory >= 0)
-        close(state->memory);
+    if (state->is_frozen)
+        close_memory(&state->request.running);
+    close_memory(image);
     free(state->saved);
     free(state);
     free(image->threads);

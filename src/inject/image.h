@@ -28,6 +28,7 @@ struct image_thread {
 struct image {
     int32_t pid;
     struct procfs_folder proc; /* of whichever process is read: its pagemap tells which pages exist */
+    int memory;                /* that process's `mem` */
     struct smaps smaps;        /* as of opening, and then as of freezing */
 
     struct image_thread *threads; /* none until it is frozen */

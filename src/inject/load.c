@@ -14,7 +14,7 @@ bool load_tracker(const struct image *image, const char *library, struct wire_at
 {
     const struct load_request request = {image, library, call};
     struct tracer tracer;
-    if (!tracer_start(&tracer, image->pid, load_work, &request, error))
+    if (!tracer_start(&tracer, image, load_work, &request, error))
         return false;
     struct load_report report;
     const bool reported = tracer_receive(tracer.channel, &report, sizeof report);

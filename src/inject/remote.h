@@ -1,40 +1,28 @@
-/* Another process's memory, and the modules in it. None of this stops it. Any thread. */
+/* Objects and modules in an image of a process, running or frozen. Nothing in them is trusted. Any thread. */
 #ifndef INJECT_REMOTE_H
 #define INJECT_REMOTE_H
 
-#include "proc/smaps.h"
+#include "base/address_range.h"
+#include "inject/image.h"
 
-/* Returns how many bytes it could read. */
-size_t remote_read(int32_t pid, uint64_t address, void *buffer, size_t size);
+#define REMOTE_GET(image, address, object) (image_read(image, address, object, sizeof *(object)) == sizeof *(object))
 
-bool remote_write(int32_t pid, uint64_t address, const void *bytes, size_t size);
-
-#define REMOTE_GET(pid, address, object) (remote_read(pid, address, object, sizeof *(object)) == sizeof *(object))
-
-struct remote_range {
-    uint64_t start, end;
-};
-
-static inline bool remote_range_has(struct remote_range range, uint64_t address)
-{
-    return address >= range.start && address < range.end;
-}
+/* A copy to free, with a zero behind it. NULL if it cannot be read, or is larger than any table of a module. */
+void *remote_copy(const struct image *image, uint64_t address, uint64_t size);
 
 struct remote_module {
-    const char *name; /* lasts as the smaps do */
-    uint64_t bias, dynamic, tls_size;
-    struct remote_range code, data;
+    const char *name; /* lasts as the image's mappings do */
+    uint64_t bias;    /* from the addresses in its file to those in the image */
+    uint64_t tls_size;
+    struct address_range whole; /* with its .bss */
+    struct address_range code, data, dynamic;
 };
 
-/* Gives the modules in order of address. `at` is 0 at first. */
-bool remote_next_module(int32_t pid, const struct smaps *smaps, size_t *at, struct remote_module *module);
+/* The module whose ELF header is at the start of that mapping, if there is one. */
+bool remote_module_at(const struct image *image, const struct vma *vma, struct remote_module *module);
 
-/* An entry of its dynamic section, as a number or as an address; or 0. */
-uint64_t remote_dynamic_value(int32_t pid, const struct remote_module *module, int64_t tag);
-uint64_t remote_dynamic_pointer(int32_t pid, const struct remote_module *module, int64_t tag);
-
-/* The function that it exports under that name, or 0. */
-uint64_t remote_function(int32_t pid, const struct remote_module *module, const char *name);
+/* Gives the modules that have code, in order of address. `at` is 0 at first. */
+bool remote_next_module(const struct image *image, size_t *at, struct remote_module *module);
 
 bool remote_module_is_libc(const struct remote_module *module);
 bool remote_module_is_loader(const struct remote_module *module);

@@ -1,6 +1,6 @@
 #include "inject/tracer.h"
 
-#include "inject/remote.h"
+#include "base/bounds.h"
 #include "proc/procfs.h"
 
 #include <errno.h>
@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@ static bool is_own_process;
 static bool may_trace(int32_t pid)
 {
     char byte;
-    return remote_read(pid, 0, &byte, 1) == 1 || errno == EFAULT;
+    return process_vm_readv(pid, &(struct iovec){&byte, 1}, 1, &(struct iovec){NULL, 1}, 1, 0) == 1 || errno == EFAULT;
 }
 
 static bool explain_refusal(int32_t pid, struct error *error)
@@ -97,19 +98,27 @@ static void block_signals(void)
     pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 
+static void close_all_but(int first, int second)
+{
+    const int highest = (int)larger(first, second);
+    for (int fd = 0; fd < highest; fd++)
+        if (fd != first && fd != second)
+            close(fd);
+    closefrom(highest + 1);
+}
+
 /* With a session and a name of its own, it is spared by whatever is aimed at llmtop. It keeps no lock or pipe open. */
-static _Noreturn void work_in_process(const struct tracer *tracer, int32_t pid)
+static _Noreturn void work_in_process(const struct tracer *tracer)
 {
     is_own_process = true;
     block_signals();
     signal(SIGALRM, SIG_DFL);
     setsid();
     prctl(PR_SET_NAME, TRACER_NAME);
-    dup2(tracer->far_end, STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
-    const bool allowed = may_trace(pid);
-    if (tracer_send(STDIN_FILENO, &allowed, sizeof allowed) && allowed)
-        tracer->work(STDIN_FILENO, tracer->context);
+    close_all_but(tracer->far_end, tracer->image->memory);
+    const bool allowed = may_trace(tracer->image->pid);
+    if (tracer_send(tracer->far_end, &allowed, sizeof allowed) && allowed)
+        tracer->work(tracer->far_end, tracer->context);
     _exit(0);
 }
 
@@ -132,13 +141,13 @@ static bool open_channel(struct tracer *tracer)
     return true;
 }
 
-static bool start_process(struct tracer *tracer, int32_t pid)
+static bool start_process(struct tracer *tracer)
 {
     if (!open_channel(tracer))
         return false;
     tracer->process = fork();
     if (tracer->process == 0)
-        work_in_process(tracer, pid);
+        work_in_process(tracer);
     close(tracer->far_end);
     bool allowed = false;
     if (!tracer_receive(tracer->channel, &allowed, sizeof allowed) || !allowed)
@@ -159,10 +168,11 @@ static int start_thread(struct tracer *tracer)
     return problem;
 }
 
-bool tracer_start(struct tracer *tracer, int32_t pid, tracer_work *work, const void *context, struct error *error)
+bool tracer_start(struct tracer *tracer, const struct image *image, tracer_work *work, const void *context,
+                  struct error *error)
 {
-    *tracer = (struct tracer){.work = work, .context = context};
-    const int problem = start_process(tracer, pid) ? 0 : start_thread(tracer);
+    *tracer = (struct tracer){.image = image, .work = work, .context = context};
+    const int problem = start_process(tracer) ? 0 : start_thread(tracer);
     return !problem || error_set(error, "cannot start tracing: %s", strerror(problem));
 }
 

@@ -4,7 +4,7 @@
 #ifndef INJECT_TRACER_H
 #define INJECT_TRACER_H
 
-#include "base/error.h"
+#include "inject/image.h"
 
 #include <pthread.h>
 #include <stddef.h>
@@ -19,6 +19,7 @@ struct tracer {
 
     int32_t process; /* or 0 */
     pthread_t thread;
+    const struct image *image;
     tracer_work *work;
     const void *context;
     int far_end;
@@ -27,8 +28,9 @@ struct tracer {
 /* Fails, with the cause and the remedy, unless this user may trace that process. */
 bool tracer_check_access(int32_t pid, struct error *error);
 
-/* Do not move the tracer until it has finished. */
-bool tracer_start(struct tracer *tracer, int32_t pid, tracer_work *work, const void *context, struct error *error);
+/* The work may read the image. Move neither until the tracer has finished. */
+bool tracer_start(struct tracer *tracer, const struct image *image, tracer_work *work, const void *context,
+                  struct error *error);
 
 /* These fail once the other end is gone. */
 bool tracer_send(int channel, const void *bytes, size_t size);

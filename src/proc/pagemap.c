@@ -1,12 +1,10 @@
 #include "proc/pagemap.h"
 
 #include "base/bounds.h"
-#include "base/mem.h"
-#include "proc/pagemap_scan.h"
+#include "proc/page_runs.h"
 #include "proc/procfs.h"
 #include "snapshot/snapshot.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* About a fifth of a second. */
@@ -29,65 +27,51 @@ static int64_t size_of(const struct piece *piece)
     return bounded((int64_t)(piece->end - piece->start));
 }
 
-/* Returns the piece in which the run ends. */
-static struct piece *credit_run(struct piece *piece, const struct piece *last, struct scan_run run)
+struct tally {
+    struct piece *piece; /* in which the last run ended */
+    const struct piece *last;
+    uint64_t certain; /* the traits of a page that RSS surely counts */
+};
+
+static void credit_run(struct address_range run, uint64_t traits, void *context)
 {
-    for (;; piece++) {
-        if (run.start < piece->end) {
-            const uint64_t end = run.end < piece->end ? run.end : piece->end;
-            piece->resident += (int64_t)(end - run.start);
+    (void)traits;
+    struct tally *tally = context;
+    for (;; tally->piece++) {
+        if (run.start < tally->piece->end) {
+            const uint64_t end = run.end < tally->piece->end ? run.end : tally->piece->end;
+            tally->piece->resident += (int64_t)(end - run.start);
             run.start = end;
         }
-        if (run.start >= run.end || piece == last)
-            return piece;
+        if (run.start >= run.end || tally->piece == tally->last)
+            return;
     }
 }
 
-/* PAGEMAP_SCAN skips what was never touched, and knows the shared zero page, which RSS leaves out. One walk serves the
- * whole mapping, so the cost does not follow the number of pieces. */
+/* One walk serves the whole mapping, so the cost does not follow the number of pieces. */
 static bool scan(const struct pagemap *pagemap, struct piece *piece, const struct piece *last)
 {
-    struct scan_run runs[128] = {{0}};
-    struct scan_request request = {.size = sizeof request,
-                                   .end = last->end,
-                                   .runs = (uintptr_t)runs,
-                                   .run_capacity = COUNT_OF(runs),
-                                   .inverted = SCAN_ZERO_PAGE,
-                                   .required = SCAN_PRESENT | SCAN_ZERO_PAGE,
-                                   .returned = SCAN_PRESENT};
-    for (request.start = piece->start; request.start < last->end; request.start = request.walk_end) {
-        const int count = (int)syscall(SYS_ioctl, pagemap->fd, SCAN_CALL, &request); /* libcs differ on its type */
-        if (count < 0 || request.walk_end <= request.start)
-            return false;
-        for (int i = 0; i < count; i++)
-            piece = credit_run(piece, last, runs[i]);
-        if ((size_t)count < COUNT_OF(runs))
-            break;
-    }
-    return true;
+    struct tally tally = {.piece = piece, .last = last};
+    return page_runs_scan(
+        &(struct page_query){pagemap->fd, {piece->start, last->end}, PAGES_RESIDENT, credit_run, &tally});
 }
 
-/* Plain entries cannot tell the zero page from a page that is shared with a forked child. */
+static void credit_or_doubt(struct address_range run, uint64_t traits, void *context)
+{
+    const struct tally *tally = context;
+    *(traits & tally->certain ? &tally->piece->resident : &tally->piece->doubtful) += (int64_t)(run.end - run.start);
+}
+
 static bool read_entries(struct pagemap *pagemap, const struct vma *vma, struct piece *piece)
 {
-    const uint64_t certain = PAGE_EXCLUSIVE | (vma->inode != 0 ? PAGE_OF_FILE : 0);
-    const uint64_t first = piece->start / pagemap->page_size, end = piece->end / pagemap->page_size;
-    if (end - first > pagemap->budget)
+    const uint64_t pages = piece->end / pagemap->page_size - piece->start / pagemap->page_size;
+    if (pages > pagemap->budget)
         return false;
-    pagemap->budget -= end - first;
-
-    uint64_t entries[1024];
+    pagemap->budget -= pages;
     piece->resident = piece->doubtful = 0;
-    for (uint64_t page = first; page < end; page += COUNT_OF(entries)) {
-        const size_t count = (size_t)smaller((int64_t)(end - page), COUNT_OF(entries));
-        const size_t size = count * sizeof *entries;
-        if (pread(pagemap->fd, entries, size, (off_t)(page * sizeof *entries)) != (ssize_t)size)
-            return false;
-        for (size_t i = 0; i < count; i++)
-            if (entries[i] & PAGE_PRESENT)
-                *(entries[i] & certain ? &piece->resident : &piece->doubtful) += (int64_t)pagemap->page_size;
-    }
-    return true;
+    struct tally tally = {.piece = piece, .certain = PAGE_EXCLUSIVE | (vma->inode != 0 ? PAGE_OF_FILE : 0)};
+    return page_runs_read(
+        &(struct page_query){pagemap->fd, {piece->start, piece->end}, PAGES_RESIDENT, credit_or_doubt, &tally});
 }
 
 static void count_pages(struct pagemap *pagemap, const struct vma *vma, struct piece *pieces, size_t count)

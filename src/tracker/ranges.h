@@ -3,6 +3,7 @@
 #ifndef TRACKER_RANGES_H
 #define TRACKER_RANGES_H
 
+#include "base/address_range.h"
 #include "wire/layout.h"
 
 #include <stdbool.h>
@@ -25,10 +26,6 @@ void ranges_remove(const void *start, size_t size, uint64_t ticket);
 void ranges_note_change(void);
 
 bool ranges_find_owner(const void *address, enum wire_owner *owner);
-
-struct address_range {
-    uint64_t start, end;
-};
 
 /* The lowest of the tracker's own that overlaps those addresses; or an empty one at their end. */
 struct address_range ranges_next_of_tracker(uint64_t start, uint64_t end);

@@ -2,6 +2,7 @@
  * a list of words to change. build.mk sends each read of the image through here. */
 #include "fuzz.h"
 
+#include "base/bounds.h"
 #include "base/mem.h"
 #include "scan/blocks/layout.h"
 #include "scan/reading/classes.h"
@@ -11,6 +12,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -48,7 +50,8 @@ bool __wrap_image_has_saved(const struct image *from, uint64_t address)
 
 size_t __wrap_image_read(const struct image *from, uint64_t address, void *buffer, size_t size)
 {
-    size = remote_read(from->pid, address, buffer, size);
+    size = (size_t)larger(0, process_vm_readv(from->pid, &(struct iovec){buffer, size}, 1,
+                                              &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0));
     if (!changes && size >= sizeof(uint64_t) && read_count < COUNT_OF(reads))
         reads[read_count++] = (struct address_range){address, address + size};
     for (size_t i = 0; changes && i < change_count; i++) {
@@ -112,8 +115,8 @@ static void start(void)
         .pid = getpid(), .proc = procfs_folder_of(getpid()), .threads = threads, .thread_count = COUNT_OF(threads)};
     REQUIRE(sem_wait(&is_shaped) == 0 && smaps_read(&image.smaps, image.proc.path) == SMAPS_WHOLE);
     drop_other_mappings(&image.smaps);
-    for (size_t at = 0; !remote_range_has(remote_libc.code, (uintptr_t)__libc_malloc);)
-        REQUIRE(remote_next_module(image.pid, &image.smaps, &at, &remote_libc));
+    for (size_t at = 0; !range_has(remote_libc.code, (uintptr_t)__libc_malloc);)
+        REQUIRE(remote_next_module(&image, &at, &remote_libc));
 }
 
 static void require_sound(const struct heap_blocks *blocks)

@@ -43,8 +43,9 @@ static bool is_in_restartable_sequence(const struct tracee *tracee)
     enum { POINTER_OFFSET = 8, START = 1, LENGTH = 2 };
     uint64_t configuration[3] = {0}, pointer, sequence[3];
     return ptrace(GET_RSEQ_CONFIGURATION, tracee->id, sizeof configuration, configuration) > 0 &&
-           REMOTE_GET(tracee->id, configuration[0] + POINTER_OFFSET, &pointer) &&
-           REMOTE_GET(tracee->id, pointer, &sequence) && tracee->registers.rip - sequence[START] < sequence[LENGTH];
+           REMOTE_GET(tracee->process->image, configuration[0] + POINTER_OFFSET, &pointer) &&
+           REMOTE_GET(tracee->process->image, pointer, &sequence) &&
+           tracee->registers.rip - sequence[START] < sequence[LENGTH];
 }
 
 bool call_is_possible(const struct tracee *tracee, size_t stack)
@@ -73,7 +74,7 @@ static bool begin(struct tracee *tracee, const struct call *call)
     next->r15 = call->r15;
     next->orig_rax = UINT64_MAX;
     next->eflags &= ~(uint64_t)DIRECTION_FLAG;
-    return remote_write(tracee->id, next->rbx, &frame, sizeof frame) && tracee_set_registers(tracee);
+    return tracee_write(tracee, next->rbx, &frame, sizeof frame) && tracee_set_registers(tracee);
 }
 
 /* The last system call stops twice, as it starts and as it ends. */

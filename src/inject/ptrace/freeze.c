@@ -38,7 +38,7 @@ static void save_uninherited(struct freeze *freeze)
     char *next = freeze->saved = xalloc(freeze->saved_size + 1, 1);
     for (const struct vma *vma = smaps->vmas; vma < smaps->vmas + smaps->count; vma++) {
         if (freeze_must_save(vma)) {
-            remote_read(freeze->image.pid, vma->start, next, vma->end - vma->start);
+            image_read(&freeze->image, vma->start, next, vma->end - vma->start);
             next += vma->end - vma->start;
         }
     }
@@ -169,7 +169,7 @@ static void end_copy(struct freeze *freeze)
 void freeze_work(int channel, const void *context)
 {
     const struct freeze_request *request = context;
-    struct traced_process process = {.pid = request->running.pid, .smaps = &request->running.smaps};
+    struct traced_process process = {.image = &request->running};
     struct freeze freeze = {.request = request, .image = request->running, .threads = {.process = &process}};
     tracer_set_watchdog(WATCHDOG_SECONDS);
     const struct freeze_report report = take(&freeze);

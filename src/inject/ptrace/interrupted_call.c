@@ -104,9 +104,10 @@ struct rest {
 };
 
 /* Returns how many vectors are left. */
-static size_t skip_vectors(int32_t thread, uint64_t address, size_t count, uint64_t done, struct iovec *vectors)
+static size_t skip_vectors(const struct image *image, uint64_t address, size_t count, uint64_t done,
+                           struct iovec *vectors)
 {
-    if (count > IOV_MAX || remote_read(thread, address, vectors, count * sizeof *vectors) != count * sizeof *vectors)
+    if (count > IOV_MAX || image_read(image, address, vectors, count * sizeof *vectors) != count * sizeof *vectors)
         return 0;
     size_t first = 0;
     for (; first < count && vectors[first].iov_len <= done; first++)
@@ -128,8 +129,8 @@ static uint64_t place_of_rest(const struct rest *rest, size_t vectors)
 }
 
 /* Changes the arguments at `data` to what is left. Returns false if nothing is. */
-static bool take_off_done(int32_t thread, enum shape shape, unsigned long long *const *data, struct rest *rest,
-                          size_t *vectors)
+static bool take_off_done(const struct image *image, enum shape shape, unsigned long long *const *data,
+                          struct rest *rest, size_t *vectors)
 {
     const uint64_t done = rest->frame.done;
     struct msghdr *message = &rest->message;
@@ -140,13 +141,13 @@ static bool take_off_done(int32_t thread, enum shape shape, unsigned long long *
     case SHAPE_LENGTH:
         return (*data[0] -= done) > 0;
     case SHAPE_VECTORS:
-        *data[1] = *vectors = skip_vectors(thread, *data[0], *data[1], done, rest->vectors);
+        *data[1] = *vectors = skip_vectors(image, *data[0], *data[1], done, rest->vectors);
         *data[0] = place_of_rest(rest, *vectors) + offsetof(struct rest, vectors);
         return *vectors > 0;
     default:
-        if (!REMOTE_GET(thread, *data[0], message))
+        if (!REMOTE_GET(image, *data[0], message))
             return false;
-        *vectors = skip_vectors(thread, (uintptr_t)message->msg_iov, message->msg_iovlen, done, rest->vectors);
+        *vectors = skip_vectors(image, (uintptr_t)message->msg_iov, message->msg_iovlen, done, rest->vectors);
         *data[0] = place_of_rest(rest, *vectors) + offsetof(struct rest, message);
         *message = (struct msghdr){.msg_iov = (void *)(place_of_rest(rest, *vectors) + offsetof(struct rest, vectors)),
                                    .msg_iovlen = *vectors};
@@ -164,7 +165,7 @@ static void go_on_with_rest(struct tracee *tracee, const struct transfer *transf
     struct rest rest = {.frame = {next.rax, next.rsi, next.rdi, next.rdx, next.r10, next.rip, next.rsp}};
     size_t vectors = 0;
     if ((flags & (MSG_WAITALL | MSG_DONTWAIT | MSG_PEEK | MSG_OOB)) != transfer->needed_flags ||
-        !take_off_done(tracee->id, transfer->shape, arguments + transfer->data, &rest, &vectors) ||
+        !take_off_done(tracee->process->image, transfer->shape, arguments + transfer->data, &rest, &vectors) ||
         (transfer->needs && !(traits_of(tracee->id, (int)next.rdi) & transfer->needs)))
         return;
 
@@ -174,7 +175,7 @@ static void go_on_with_rest(struct tracee *tracee, const struct transfer *transf
     next.rip = next.rcx = routine + SYSCALL_SIZE;
     next.rax = (uint64_t)-ERESTARTNOHAND;
     if (routine && (size <= SMALLEST_SIGNAL_FRAME || tracee_has_stack_room(tracee, 2 * sizeof rest)) &&
-        remote_write(tracee->id, next.rsp, &rest, size)) {
+        tracee_write(tracee, next.rsp, &rest, size)) {
         tracee->registers = next;
         tracee_set_registers(tracee);
     }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/xalloc.h"
+#include "inject/dynamic_module.h"
 #include "inject/library_copy.h"
 #include "inject/ptrace/call.h"
 #include "inject/ptrace/safe_point.h"
@@ -39,35 +40,35 @@ struct load {
 
 enum outcome { CALLED, TRY_AGAIN, FAILED };
 
-static uint64_t find_in_libc(const struct traced_process *process, const char *name)
+static uint64_t find_in_libc(const struct image *image, const char *name)
 {
     struct remote_module module;
     uint64_t function = 0;
-    for (size_t at = 0; !function && remote_next_module(process->pid, process->smaps, &at, &module);)
+    for (size_t at = 0; !function && remote_next_module(image, &at, &module);)
         if (remote_module_is_libc(&module) || strncmp(module.name, "libdl", strlen("libdl")) == 0)
-            function = remote_function(process->pid, &module, name);
+            function = dynamic_module_lookup(image, &module, name);
     return function;
 }
 
 static bool prepare(struct load *load)
 {
-    const struct traced_process *process = &load->process;
+    const struct image *image = load->process.image;
     struct stub_load_frame *frame = &load->arguments.frame;
-    *frame = (struct stub_load_frame){.errno_location = find_in_libc(process, "__errno_location"),
-                                      .dlopen = find_in_libc(process, "dlopen"),
-                                      .dlsym = find_in_libc(process, "dlsym"),
-                                      .dlerror = find_in_libc(process, "dlerror")};
+    *frame = (struct stub_load_frame){.errno_location = find_in_libc(image, "__errno_location"),
+                                      .dlopen = find_in_libc(image, "dlopen"),
+                                      .dlsym = find_in_libc(image, "dlsym"),
+                                      .dlerror = find_in_libc(image, "dlerror")};
     if (!frame->errno_location)
         return error_set(load->error,
                          "process %d does not use a shared, 64-bit glibc, so the tracker cannot be loaded into it; if "
                          "it is linked dynamically, build libllm for its libc and " RUN_REMEDY,
-                         process->pid);
+                         image->pid);
     if (!frame->dlopen || !frame->dlsym || !frame->dlerror)
-        return error_set(load->error, "process %d has no dlopen to load the tracker with; " RUN_REMEDY, process->pid);
+        return error_set(load->error, "process %d has no dlopen to load the tracker with; " RUN_REMEDY, image->pid);
     unsigned size = 0, unused;
     __get_cpuid_count(XSAVE_LEAF, 0, &unused, &size, &unused, &unused);
     load->xsave_size = size;
-    load->runtime = runtime_find(process);
+    load->runtime = runtime_find(image);
     return size > 0 || error_set(load->error, "this processor lacks xsave, so llmtop cannot attach; " RUN_REMEDY);
 }
 
@@ -75,10 +76,10 @@ static bool prepare(struct load *load)
 static enum outcome explain_loader(const struct load *load, uint64_t message)
 {
     char text[300] = "", safe[400];
-    remote_read(load->process.pid, message, text, sizeof text - 1);
+    image_read(load->process.image, message, text, sizeof text - 1);
     text_escape(safe, sizeof safe, text, strlen(text));
     error_set(load->error, "process %d could not load the tracker: %s; set $LLM_LIBRARY to a libllm that suits it",
-              load->process.pid, safe);
+              load->process.image->pid, safe);
     return FAILED;
 }
 
@@ -92,16 +93,16 @@ static enum outcome call_in(struct load *load, struct tracee *tracee)
     arguments->frame.argument = at + offsetof(struct arguments, call);
 
     void *zeros = xalloc(load->xsave_size, 1);
-    const bool written = remote_write(tracee->id, xsave, zeros, load->xsave_size) &&
-                         remote_write(tracee->id, at, arguments, sizeof *arguments);
+    const bool written =
+        tracee_write(tracee, xsave, zeros, load->xsave_size) && tracee_write(tracee, at, arguments, sizeof *arguments);
     free(zeros);
     struct call call = {.routine = stub_load, .r13 = at, .r15 = xsave, .stack = at};
     const enum call_result result = written ? call_make(tracee, &call, clock_now() + CALL_PATIENCE) : CALL_NOT_MADE;
     if (result == CALL_NOT_MADE)
         return TRY_AGAIN;
-    if (result == CALL_DONE && REMOTE_GET(tracee->id, at, arguments))
+    if (result == CALL_DONE && REMOTE_GET(tracee->process->image, at, arguments))
         return arguments->frame.message ? explain_loader(load, arguments->frame.message) : CALLED;
-    error_set(load->error, "process %d %s while it was loading the tracker", load->process.pid,
+    error_set(load->error, "process %d %s while it was loading the tracker", load->process.image->pid,
               tracee->state == TRACEE_RUNNING ? "has been waiting for a minute" : "ended");
     return FAILED;
 }
@@ -117,7 +118,7 @@ static enum outcome try_stopped(struct load *load, struct tracee *tracee)
         obstacle = call_obstacle(tracee);
     if (!obstacle)
         return call_in(load, tracee);
-    error_set(load->error, "cannot load code into process %d safely: %s; %s", load->process.pid, obstacle,
+    error_set(load->error, "cannot load code into process %d safely: %s; %s", load->process.image->pid, obstacle,
               tracee->stop == STOP_JOB_CONTROL ? "continue it first" : "use 'llmtop scan', or " RUN_REMEDY);
     return FAILED;
 }
@@ -136,7 +137,7 @@ static enum outcome try_thread(struct load *load, int32_t id, int64_t deadline)
 /* From the newest, as the main thread is the likeliest to have a frame to finish. */
 static bool try_threads(struct load *load)
 {
-    const int32_t pid = load->process.pid;
+    const int32_t pid = load->process.image->pid;
     enum outcome outcome = TRY_AGAIN;
     for (const int64_t deadline = clock_now() + PATIENCE; outcome == TRY_AGAIN; clock_sleep(MILLISECOND / 4)) {
         size_t count;
@@ -160,7 +161,7 @@ void load_work(int channel, const void *context)
     const struct load_request *request = context;
     const int32_t pid = request->image->pid;
     struct load_report report = {0};
-    struct load load = {.process = {.pid = pid, .smaps = &request->image->smaps},
+    struct load load = {.process = {.image = request->image},
                         .arguments = {.function = WIRE_ATTACH_FUNCTION, .call = *request->call},
                         .error = &report.error};
     tracer_set_watchdog(WATCHDOG_SECONDS);

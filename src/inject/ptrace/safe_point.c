@@ -1,6 +1,7 @@
 #include "inject/ptrace/safe_point.h"
 
 #include "base/xalloc.h"
+#include "inject/dynamic_module.h"
 #include "inject/ptrace/interrupted_call.h"
 #include "proc/procfs.h"
 
@@ -15,19 +16,19 @@
 enum { DEEPEST_STACK = 1 << 20, LARGEST_LOADER_DATA = 1 << 20 };
 
 /* The allocators call the kernel's clock while they hold a lock. */
-static bool is_runtime(int32_t pid, const struct remote_module *module)
+static bool is_runtime(const struct image *image, const struct remote_module *module)
 {
     return remote_module_is_loader(module) || strcmp(module->name, "[vdso]") == 0 ||
            (strstr(module->name, ".so") &&
-            (remote_function(pid, module, "malloc") || remote_function(pid, module, "pthread_create")));
+            (dynamic_module_lookup(image, module, "malloc") || dynamic_module_lookup(image, module, "pthread_create")));
 }
 
-struct runtime runtime_find(const struct traced_process *process)
+struct runtime runtime_find(const struct image *image)
 {
     struct runtime runtime = {0};
     struct remote_module module;
-    for (size_t at = 0; remote_next_module(process->pid, process->smaps, &at, &module);) {
-        if (runtime.count < MAX_RUNTIME_MODULES && is_runtime(process->pid, &module))
+    for (size_t at = 0; remote_next_module(image, &at, &module);) {
+        if (runtime.count < MAX_RUNTIME_MODULES && is_runtime(image, &module))
             runtime.code[runtime.count++] = module.code;
         if (remote_module_is_loader(&module))
             runtime.loader_data = module.data;
@@ -38,7 +39,7 @@ struct runtime runtime_find(const struct traced_process *process)
 static bool is_in_runtime(const struct runtime *runtime, uint64_t address)
 {
     for (size_t i = 0; i < runtime->count; i++)
-        if (remote_range_has(runtime->code[i], address))
+        if (range_has(runtime->code[i], address))
             return true;
     return false;
 }
@@ -54,7 +55,7 @@ static bool waits_for_program(const struct user_regs_struct *registers)
 static bool runs_program(const struct runtime *runtime, const struct tracee *tracee)
 {
     uint64_t top = 0;
-    remote_read(tracee->id, tracee->registers.rsp, &top, sizeof top);
+    image_read(tracee->process->image, tracee->registers.rsp, &top, sizeof top);
     return !is_in_runtime(runtime, tracee->registers.rip) && !is_in_runtime(runtime, top);
 }
 
@@ -77,10 +78,10 @@ static bool has_interrupted_runtime(const struct runtime *runtime, const struct 
 {
     enum { FRAME_WORDS = 1 + offsetof(ucontext_t, uc_sigmask) / sizeof(uint64_t) };
     const uint64_t sp = tracee->registers.rsp / sizeof sp * sizeof sp;
-    const uint64_t end = smaps_find(tracee->process->smaps, sp)->end;
+    const uint64_t end = smaps_find(&tracee->process->image->smaps, sp)->end;
     const size_t size = end - sp < DEEPEST_STACK ? end - sp : DEEPEST_STACK;
     uint64_t *words = xalloc(size + sizeof(ucontext_t), 1);
-    const size_t count = remote_read(tracee->id, sp, words, size) / sizeof *words;
+    const size_t count = image_read(tracee->process->image, sp, words, size) / sizeof *words;
     bool found = false;
     for (size_t i = 0; i + FRAME_WORDS <= count && !found; i++)
         found = is_unsafe_signal_frame(runtime, words + i);
@@ -92,11 +93,11 @@ static bool has_interrupted_runtime(const struct runtime *runtime, const struct 
 static bool holds_loader_lock(const struct runtime *runtime, const struct tracee *tracee)
 {
     enum { LOCK, COUNT, OWNER, KIND = 4, FIELDS };
-    const struct remote_range data = runtime->loader_data;
+    const struct address_range data = runtime->loader_data;
     const size_t size = data.end - data.start < LARGEST_LOADER_DATA ? data.end - data.start : LARGEST_LOADER_DATA;
     int32_t *words = xalloc(size + 1, 1);
     const size_t count =
-        remote_read(tracee->id, data.start / sizeof *words * sizeof *words, words, size) / sizeof *words;
+        image_read(tracee->process->image, data.start / sizeof *words * sizeof *words, words, size) / sizeof *words;
     const int32_t own_id = procfs_own_pid(tracee->id);
     bool found = false;
     for (size_t i = 0; i + FIELDS <= count; i++)

@@ -9,12 +9,12 @@ enum { MAX_RUNTIME_MODULES = 16 };
 
 /* libc, the loader, any other allocator, and libllm. */
 struct runtime {
-    struct remote_range code[MAX_RUNTIME_MODULES];
+    struct address_range code[MAX_RUNTIME_MODULES];
     size_t count;
-    struct remote_range loader_data;
+    struct address_range loader_data;
 };
 
-struct runtime runtime_find(const struct traced_process *process);
+struct runtime runtime_find(const struct image *image);
 
 bool safe_point_is_reached(const struct runtime *runtime, const struct tracee *tracee);
 

@@ -115,7 +115,7 @@ static bool place_at(const struct tracee *tracee, uint64_t address)
     const size_t size = offset_of(stub_end), count = size / sizeof(long);
     long wanted[PAGE / sizeof(long)], present[PAGE / sizeof(long)];
     memcpy(wanted, stub_rest, size);
-    if (remote_read(tracee->id, address, present, size) != size)
+    if (image_read(tracee->process->image, address, present, size) != size)
         return false;
     for (size_t i = 0; i < count; i++)
         if (present[i] != 0 && present[i] != wanted[i])
@@ -132,7 +132,7 @@ static uint64_t place(const struct tracee *tracee)
     const size_t size = offset_of(stub_end);
     struct remote_module module;
     bool is_lowest = true;
-    for (size_t at = 0; remote_next_module(tracee->id, tracee->process->smaps, &at, &module); is_lowest = false) {
+    for (size_t at = 0; remote_next_module(tracee->process->image, &at, &module); is_lowest = false) {
         const bool stays = (is_lowest && !strstr(module.name, ".so")) || remote_module_is_libc(&module) ||
                            remote_module_is_loader(&module) || strcmp(module.name, "[vdso]") == 0;
         const uint64_t address = (module.code.end + PAGE - 1) / PAGE * PAGE - size;

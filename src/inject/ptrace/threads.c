@@ -34,7 +34,7 @@ static enum outcome stop_all(struct traced_threads *threads, struct error *error
     const int64_t deadline = clock_now() + STOP_PATIENCE;
     for (bool found = true; found;) {
         size_t count;
-        int32_t *ids = tracee_list_threads(threads->process->pid, &count);
+        int32_t *ids = tracee_list_threads(threads->process->image->pid, &count);
         bool allowed = true;
         found = false;
         for (size_t i = 0; i < count && allowed; i++) {
@@ -62,7 +62,7 @@ static void describe(const struct tracee *tracee, struct image_thread *thread)
                                     .system_call = interrupted_call_number(registers),
                                     .arguments = {registers->rdi, registers->rsi},
                                     .register_count = offsetof(struct user_regs_struct, orig_rax) / sizeof(uint64_t)};
-    remote_read(tracee->id, thread->sp, &thread->link, sizeof thread->link);
+    image_read(tracee->process->image, thread->sp, &thread->link, sizeof thread->link);
     memcpy(thread->registers, registers, thread->register_count * sizeof(uint64_t));
 }
 
@@ -101,7 +101,7 @@ static bool describe_settled(struct traced_threads *threads, struct image *image
 static enum outcome check_process(const struct traced_threads *threads, struct error *error)
 {
     const struct tracee *first = threads->items;
-    const int32_t pid = threads->process->pid;
+    const int32_t pid = threads->process->image->pid;
     if (threads->count == 0 || first->state != TRACEE_STOPPED)
         error_set(error, "process %d has ended", pid);
     else if (first->registers.cs != CODE_SEGMENT_64)

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 
 enum { OPTIONS = PTRACE_O_TRACESYSGOOD, SYSTEM_CALL_TRAP = SIGTRAP | 0x80 };
 
@@ -81,6 +82,12 @@ bool tracee_await_interrupt(struct tracee *tracee, int64_t deadline)
     return tracee->state == TRACEE_STOPPED;
 }
 
+bool tracee_write(const struct tracee *tracee, uint64_t address, const void *bytes, size_t size)
+{
+    return process_vm_writev(tracee->id, &(struct iovec){(void *)bytes, size}, 1,
+                             &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0) == (ssize_t)size;
+}
+
 bool tracee_set_registers(const struct tracee *tracee)
 {
     return ptrace(PTRACE_SETREGS, tracee->id, 0L, &tracee->registers) == 0;
@@ -125,8 +132,8 @@ void tracee_release(struct tracee *tracee)
 bool tracee_has_stack_room(const struct tracee *tracee, size_t size)
 {
     const uint64_t sp = tracee->registers.rsp, top = tracee->registers.fs_base;
-    const struct vma *stack = smaps_find(tracee->process->smaps, sp);
-    return stack && ((tracee->id == tracee->process->pid && stack->kind == VMA_STACK) ||
+    const struct vma *stack = smaps_find(&tracee->process->image->smaps, sp);
+    return stack && ((tracee->id == tracee->process->image->pid && stack->kind == VMA_STACK) ||
                      (top > sp && top < stack->end && sp - stack->start >= size));
 }
 

@@ -13,8 +13,7 @@ enum { RED_ZONE = 128 };
 
 /* What the threads of one process share. */
 struct traced_process {
-    int32_t pid;
-    const struct smaps *smaps; /* recent */
+    const struct image *image; /* as it runs, with recent mappings */
     uint64_t stub;             /* see stub.h; 0 until it is needed */
 };
 
@@ -48,6 +47,9 @@ bool tracee_await_interrupt(struct tracee *tracee, int64_t deadline);
 
 /* Waits for any stop, and changes nothing. */
 bool tracee_await(struct tracee *tracee, int64_t deadline);
+
+/* Fails for memory that the thread could not write itself. */
+bool tracee_write(const struct tracee *tracee, uint64_t address, const void *bytes, size_t size);
 
 /* Hands its changed `registers` to the kernel. */
 bool tracee_set_registers(const struct tracee *tracee);

@@ -112,21 +112,13 @@ static bool read_map(struct reader *reader, const struct heap_layout *layout, co
            error_set(error, "cannot read the tracker's list of blocks in process %d; scan it again", frozen->pid);
 }
 
-static int compare_ranges(const void *a, const void *b)
+static void list_allocator_ranges(struct range_list *ranges, const struct glibc_heap *heap)
 {
-    return COMPARE(((const struct address_range *)a)->start, ((const struct address_range *)b)->start);
-}
-
-static void list_allocator_ranges(struct heap_blocks *blocks, const struct glibc_heap *heap)
-{
-    const size_t count = heap->regions.count + 1;
-    struct address_range *ranges = xalloc(count, sizeof *ranges);
-    ranges[0] = (struct address_range){heap->arenas->address, heap->arenas->address + heap->arenas->size};
-    for (size_t i = 1; i < count; i++)
-        ranges[i] = (struct address_range){heap->regions.items[i - 1].start, heap->regions.items[i - 1].end};
-    qsort(ranges, count, sizeof *ranges, compare_ranges);
-    blocks->allocator_ranges = ranges;
-    blocks->allocator_range_count = count;
+    range_list_append(ranges,
+                      (struct address_range){heap->arenas->address, heap->arenas->address + heap->arenas->size});
+    for (size_t i = 0; i < heap->regions.count; i++)
+        range_list_append(ranges, (struct address_range){heap->regions.items[i].start, heap->regions.items[i].end});
+    range_list_sort(ranges);
 }
 
 static bool make_blocks_of_chunks(struct reader *reader, const struct heap_layout *layout,
@@ -141,7 +133,7 @@ static bool make_blocks_of_chunks(struct reader *reader, const struct heap_layou
     while (reader->next_chunk < reader->chunks.count)
         take_chunk(reader, NULL);
     unused_end(&reader->unused, blocks->origin_count);
-    list_allocator_ranges(blocks, heap);
+    list_allocator_ranges(&blocks->allocator_ranges, heap);
     free(reader->chunks.huge);
     return is_read;
 }
@@ -181,7 +173,7 @@ void heap_blocks_free(struct heap_blocks *blocks)
     free(blocks->origin_of);
     free(blocks->huge);
     free(blocks->origins);
-    free(blocks->allocator_ranges);
+    free(blocks->allocator_ranges.items);
     free(blocks->unused.pinned_by);
     *blocks = (struct heap_blocks){0};
 }

@@ -6,10 +6,7 @@
 #include "base/job.h"
 #include "base/order.h"
 #include "scan/blocks/block_map.h"
-
-struct address_range {
-    uint64_t start, end;
-};
+#include "scan/memory/ranges.h"
 
 /* What the allocator keeps resident beyond the blocks. */
 struct unused_memory {
@@ -47,10 +44,8 @@ struct heap_blocks {
     struct block_origin *origins;
     size_t origin_count;
 
-    /* The allocator's memory, its state in libc included, where no word outside a block is a root. In order. There
-     * are none unless it is glibc. */
-    struct address_range *allocator_ranges;
-    size_t allocator_range_count;
+    /* The allocator's memory, its state in libc included, where no word outside a block is a root. Only for glibc. */
+    struct range_list allocator_ranges;
 
     struct unused_memory unused;
 };

@@ -13,7 +13,7 @@ static size_t open_glibc(struct dynamic_module *libc, const struct image *image)
 {
     size_t copies = 0;
     struct remote_module remote;
-    for (size_t at = 0; remote_next_module(image->pid, &image->smaps, &at, &remote);) {
+    for (size_t at = 0; remote_next_module(image, &at, &remote);) {
         struct dynamic_module module;
         if (!remote_module_is_libc(&remote) || !dynamic_module_open(&module, image, &remote))
             continue;
@@ -25,29 +25,19 @@ static size_t open_glibc(struct dynamic_module *libc, const struct image *image)
     return copies;
 }
 
-static bool defines(const struct dynamic_module *module, const char *name)
-{
-    return dynamic_module_find(module, name).start != 0;
-}
-
 /* The tracker passes each call on, and the loader of glibc 2.31 has a malloc only for its own start. */
 static bool is_other_allocator(const struct image *image, const struct remote_module *remote)
 {
-    struct dynamic_module module;
-    if (remote_module_is_libc(remote) || remote_module_is_loader(remote) ||
-        !dynamic_module_open(&module, image, remote))
-        return false;
-    const bool is_other = defines(&module, "malloc") && !defines(&module, "llm_init");
-    dynamic_module_close(&module);
-    return is_other;
+    return !remote_module_is_libc(remote) && !remote_module_is_loader(remote) &&
+           dynamic_module_lookup(image, remote, "malloc") && !dynamic_module_lookup(image, remote, "llm_init");
 }
 
 /* Gives the name of one whose code has that address, or with 0 of any; or NULL. */
 static const char *find_other_allocator(const struct image *image, uint64_t address)
 {
     struct remote_module remote;
-    for (size_t at = 0; remote_next_module(image->pid, &image->smaps, &at, &remote);)
-        if ((address == 0 || remote_range_has(remote.code, address)) && is_other_allocator(image, &remote))
+    for (size_t at = 0; remote_next_module(image, &at, &remote);)
+        if ((address == 0 || range_has(remote.code, address)) && is_other_allocator(image, &remote))
             return remote.name;
     return NULL;
 }
@@ -58,7 +48,7 @@ static bool check_allocator(const struct heap_layout *layout, const struct dynam
 {
     const struct image *image = libc->image;
     const uint64_t bound_free = dynamic_module_binding(libc, "free");
-    if (remote_range_has(libc->remote.code, bound_free))
+    if (range_has(libc->remote.code, bound_free))
         return true;
     const char *name = bound_free ? find_other_allocator(image, bound_free) : NULL;
     if (!name && !layout->has_map)

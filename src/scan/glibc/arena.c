@@ -47,7 +47,7 @@ struct arena *arena_read_all(const struct image *image, struct main_arena main_a
     struct arena *arenas = NULL;
     size_t capacity = 0;
     uint64_t address = main_arena.address;
-    for (*count = 1; *count <= MAX_ARENAS && memory_read(image, address, bytes, size); ++*count) {
+    for (*count = 1; *count <= MAX_ARENAS && image_read(image, address, bytes, size) == size; ++*count) {
         XRESERVE(arenas, capacity, *count);
         if (!parse_arena(bytes, address, main_arena.has_fastbins, &arenas[*count - 1]))
             break;
@@ -84,7 +84,7 @@ static bool search_for_main(const struct image *image, struct address_range data
 
 bool arena_find_main(const struct image *image, struct address_range data, struct main_arena *main_arena)
 {
-    uint8_t *bytes = memory_copy(image, data.start, data.end - data.start);
+    uint8_t *bytes = remote_copy(image, data.start, data.end - data.start);
     bool is_found = false;
     for (int form = 0; bytes && form < 2 && !is_found; form++) {
         main_arena->has_fastbins = form == 0;
@@ -144,7 +144,7 @@ static bool parse_parameters(const struct parameters *found, struct malloc_param
 bool arena_find_parameters(const struct image *frozen, struct address_range data, const struct arena *main_arena,
                            struct malloc_parameters *parameters)
 {
-    uint8_t *bytes = memory_copy(frozen, data.start, data.end - data.start);
+    uint8_t *bytes = remote_copy(frozen, data.start, data.end - data.start);
     size_t matches = 0;
     struct parameters found;
     for (uint64_t at = align_up(data.start, sizeof at); bytes && at + sizeof found <= data.end; at += sizeof at) {

@@ -141,7 +141,7 @@ static bool mark_bin(struct glibc_heap *heap, struct tcache_bin bin, size_t numb
     for (uint64_t left = bin.length; left > 0; left--) {
         size_t index;
         uint64_t words[2];
-        if (!find_live_chunk(heap, block, &index) || !memory_read(heap->image, block, words, sizeof words) ||
+        if (!find_live_chunk(heap, block, &index) || !REMOTE_GET(heap->image, block, &words) ||
             (number < SMALL_TCACHE_BINS && heap->chunks->sizes[index] != usable_size_of_bin(number)))
             return false;
         set_state(heap, index, CHUNK_IN_TCACHE);
@@ -162,7 +162,8 @@ static bool mark_tcache(struct glibc_heap *heap, size_t index, struct cached *ca
     cached->count = 0;
     cached->last_read = heap->chunks->addresses[index];
     set_state(heap, index, CHUNK_IS_TCACHE);
-    if (!tcache.form || !memory_read(heap->image, cached->last_read, bytes, form_size(tcache.form)))
+    if (!tcache.form ||
+        image_read(heap->image, cached->last_read, bytes, form_size(tcache.form)) != form_size(tcache.form))
         return false;
     for (size_t i = 0; i < tcache.form->bins; i++)
         if (!mark_bin(heap, bin_of(heap, tcache, i), i, cached))
@@ -210,7 +211,7 @@ static bool is_key(const struct glibc_heap *heap, uint64_t key, uint64_t tcache,
 static void mark_orphaned_tcaches(struct glibc_heap *heap, struct cached *cached)
 {
     const struct address_range data = heap->glibc->data;
-    void *variables = memory_copy(heap->image, data.start, data.end - data.start);
+    void *variables = remote_copy(heap->image, data.start, data.end - data.start);
     for (size_t i = 0; i < heap->tcache_count; i++) {
         const size_t index = heap->tcaches[i];
         const uint64_t address = heap->chunks->addresses[index];

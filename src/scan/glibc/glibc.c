@@ -76,10 +76,10 @@ bool glibc_describe(struct glibc *glibc, const struct dynamic_module *module, st
 {
     const struct remote_module *remote = &module->remote;
     *glibc = (struct glibc){.version = newest_symbol_version(module),
-                            .code = {remote->code.start, remote->code.end},
+                            .code = remote->code,
                             .malloc_code = find_malloc_code(module),
                             .sbrk_code = dynamic_module_find(module, "__sbrk"),
-                            .data = {remote->data.start, remote->data.end},
+                            .data = remote->data,
                             .tls_size = remote->tls_size,
                             .current_break = dynamic_module_find(module, "__curbrk").start};
 

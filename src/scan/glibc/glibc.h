@@ -2,8 +2,8 @@
 #ifndef SCAN_GLIBC_GLIBC_H
 #define SCAN_GLIBC_GLIBC_H
 
+#include "inject/dynamic_module.h"
 #include "scan/glibc/arena.h"
-#include "scan/memory/dynamic_module.h"
 
 /* Minor versions. */
 enum { GLIBC_OLDEST = 28, GLIBC_NEWEST = 43 };

@@ -27,9 +27,9 @@ struct search {
 static uint64_t mapping_size(const struct glibc_heap *heap, uint64_t start, uint64_t shift)
 {
     struct chunk chunk;
-    if (!memory_read(heap->image, start + shift, &chunk, sizeof chunk) ||
-        (chunk.previous_size & ~(uint64_t)OF_HUGE_PAGES) != shift || (chunk.head & CHUNK_FLAGS) != CHUNK_MAPPED ||
-        chunk_size(chunk) < CHUNK_MIN_SIZE || chunk_size(chunk) > INT64_MAX / 2)
+    if (!REMOTE_GET(heap->image, start + shift, &chunk) || (chunk.previous_size & ~(uint64_t)OF_HUGE_PAGES) != shift ||
+        (chunk.head & CHUNK_FLAGS) != CHUNK_MAPPED || chunk_size(chunk) < CHUNK_MIN_SIZE ||
+        chunk_size(chunk) > INT64_MAX / 2)
         return 0;
     const uint64_t end = shift + chunk_size(chunk), size = align_up(end, heap->page_size);
     return size - end == 0 || size - end == CHUNK_HEADER ? size : 0;

@@ -33,7 +33,7 @@ static void sort_regions(struct regions *regions)
 static bool read_heap_header(const struct glibc_heap *heap, const struct arena *arena, uint64_t address,
                              struct heap_header *header)
 {
-    return memory_read(heap->image, address, header, sizeof *header) && header->arena == arena->address &&
+    return REMOTE_GET(heap->image, address, header) && header->arena == arena->address &&
            header->size >= heap->page_size && header->size % heap->page_size == 0 &&
            header->size <= header->writable_size && memory_is_mapped(heap->image, address, header->size);
 }
@@ -146,7 +146,7 @@ static void search_pages(struct glibc_heap *heap, struct address_range pages, st
     for (uint64_t at = pages.start; at < pages.end && search->missing > 0 && !search->is_damaged;
          at += heap->page_size) {
         struct chunk first;
-        if (at >= search->next && memory_read(heap->image, at, &first, sizeof first) && first.previous_size == 0 &&
+        if (at >= search->next && REMOTE_GET(heap->image, at, &first) && first.previous_size == 0 &&
             (first.head & CHUNK_FLAGS) == CHUNK_PREVIOUS_IN_USE)
             try_region(heap, at, search);
     }

@@ -36,8 +36,7 @@ static void end_top(struct unused_count *count, const struct region *region)
     const uint64_t unit = heap->parameters.thp_size ? heap->parameters.thp_size : heap->page_size;
     const uint64_t size = region->end - count->run_start;
     uint64_t current_break;
-    if (size > CHUNK_MIN_SIZE &&
-        memory_read(heap->image, heap->glibc->current_break, &current_break, sizeof current_break) &&
+    if (size > CHUNK_MIN_SIZE && REMOTE_GET(heap->image, heap->glibc->current_break, &current_break) &&
         current_break == region->end)
         count->gap_releasable +=
             resident(count, region->end - align_down(size - CHUNK_MIN_SIZE - 1, unit), region->end);

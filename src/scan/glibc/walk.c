@@ -208,7 +208,7 @@ static bool walk_chunks(struct glibc_heap *heap, struct walk *walk, struct regio
 static bool keep_mapped_chunk(struct glibc_heap *heap, struct region *region)
 {
     struct chunk chunk;
-    if (!memory_read(heap->image, region->first_chunk, &chunk, sizeof chunk) || chunk_size(chunk) < CHUNK_MIN_SIZE ||
+    if (!REMOTE_GET(heap->image, region->first_chunk, &chunk) || chunk_size(chunk) < CHUNK_MIN_SIZE ||
         chunk_size(chunk) > region->end - region->first_chunk)
         return glibc_refuse_damage(heap, "a broken header of a block", region->first_chunk + CHUNK_HEADER);
     /* From glibc 2.43 it has the overhead of any other chunk. */

@@ -2,12 +2,9 @@
 #ifndef SCAN_MEMORY_PAGES_H
 #define SCAN_MEMORY_PAGES_H
 
+#include "inject/image.h"
+#include "proc/page_runs.h"
 #include "scan/memory/ranges.h"
-
-enum page_kind {
-    PAGES_RESIDENT,
-    PAGES_WRITTEN, /* private, and resident or swapped out */
-};
 
 struct page_finder {
     const struct image *image;

@@ -2,12 +2,9 @@
 #ifndef SCAN_MEMORY_RANGES_H
 #define SCAN_MEMORY_RANGES_H
 
-#include "scan/blocks/blocks.h"
+#include "base/address_range.h"
 
-static inline bool range_has(struct address_range range, uint64_t address)
-{
-    return address >= range.start && address < range.end;
-}
+#include <stddef.h>
 
 /* In order, with no overlap. Zero means empty; free `items`. */
 struct range_list {
@@ -15,8 +12,11 @@ struct range_list {
     size_t count, capacity;
 };
 
-/* It may overlap the last one, and is then merged with it. */
+/* If it starts inside the last one, it is merged with that. */
 void range_list_append(struct range_list *list, struct address_range range);
+
+/* For a list that was filled in no order: sorts it, and merges what overlaps. */
+void range_list_sort(struct range_list *list);
 
 /* How many bytes of the range are in the list. */
 uint64_t range_list_overlap(const struct range_list *list, struct address_range range);

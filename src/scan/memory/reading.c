@@ -2,18 +2,6 @@
 
 #include "base/xalloc.h"
 
-#include <stdlib.h>
-
-void *memory_copy(const struct image *image, uint64_t address, uint64_t size)
-{
-    enum { MAX_SIZE = 64 << 20 };
-    void *copy = size <= MAX_SIZE ? xalloc(size + 1, 1) : NULL;
-    if (copy && memory_read(image, address, copy, size))
-        return copy;
-    free(copy);
-    return NULL;
-}
-
 uint64_t memory_mapped_size(const struct image *image, uint64_t address, uint64_t size)
 {
     const struct vma *vma = smaps_find(&image->smaps, address);

@@ -2,15 +2,8 @@
 #ifndef SCAN_MEMORY_READING_H
 #define SCAN_MEMORY_READING_H
 
+#include "inject/remote.h"
 #include "scan/memory/ranges.h"
-
-static inline bool memory_read(const struct image *image, uint64_t address, void *buffer, size_t size)
-{
-    return image_read(image, address, buffer, size) == size;
-}
-
-/* A copy to free, with a zero behind it. NULL if it cannot be read, or is larger than any table of a module. */
-void *memory_copy(const struct image *image, uint64_t address, uint64_t size);
 
 /* How many of those bytes are mapped before the first hole. */
 uint64_t memory_mapped_size(const struct image *image, uint64_t address, uint64_t size);

@@ -4,6 +4,7 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "base/xalloc.h"
+#include "inject/remote.h"
 #include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A module's first page, which has its program headers and, as a rule, its build id. */
+/* A module's first page, which as a rule has its build id. */
 union first_page {
     Elf64_Ehdr header;
     char bytes[4096];
@@ -36,43 +37,22 @@ static struct code_module describe(struct module_list *modules, Elf *elf, const 
                                 .build_id = keep_text(modules, build_id, strlen(build_id))};
 }
 
-static bool measure(struct listed_module *module, Elf *elf, uint64_t start)
-{
-    *module = (struct listed_module){.range = {start, start}};
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-        if (segment.p_type != PT_LOAD)
-            continue;
-        if (module->range.end == start)
-            module->bias = start - (segment.p_vaddr - segment.p_offset);
-        module->range.end = module->bias + segment.p_vaddr + segment.p_memsz;
-    }
-    return module->range.end > start;
-}
-
 static void add_module(struct module_list *modules, const struct image *image, uint64_t start, const char *path)
 {
+    const struct vma *vma = smaps_find(&image->smaps, start);
+    struct remote_module remote;
     union first_page page;
-    if (image_read(image, start, &page, sizeof page) != sizeof page || memcmp(page.bytes, ELFMAG, SELFMAG) != 0)
+    if (!vma || module_list_after(modules, start) < modules->code.module_count ||
+        !remote_module_at(image, vma, &remote) || !REMOTE_GET(image, start, &page))
         return;
     page.header.e_shoff = page.header.e_shnum = 0; /* sections are not loaded */
     Elf *elf = elf_memory(page.bytes, sizeof page);
-    struct listed_module module;
-    if (measure(&module, elf, start)) {
-        const size_t at = modules->code.module_count++;
-        XRESERVE(modules->items, modules->capacity, at + 1);
-        XRESERVE(modules->code.modules, modules->code_capacity, at + 1);
-        modules->items[at] = module;
-        modules->code.modules[at] = describe(modules, elf, path);
-    }
+    const size_t at = modules->code.module_count++;
+    XRESERVE(modules->items, modules->capacity, at + 1);
+    XRESERVE(modules->code.modules, modules->code_capacity, at + 1);
+    modules->items[at] = (struct listed_module){.range = remote.whole, .bias = remote.bias};
+    modules->code.modules[at] = describe(modules, elf, path);
     elf_end(elf);
-}
-
-static bool may_begin_module(const struct module_list *modules, const struct image *image, uint64_t address)
-{
-    const struct vma *vma = smaps_find(&image->smaps, address);
-    return vma && vma->kind == VMA_IMAGE && (vma->flags & VMA_READ) &&
-           module_list_after(modules, address) == modules->code.module_count;
 }
 
 void module_list_find(struct module_list *modules, const struct image *image, const struct search_paths *search_paths,
@@ -92,7 +72,7 @@ void module_list_find(struct module_list *modules, const struct image *image, co
     for (char *line; (line = procfs_line(&maps));) {
         struct vma vma;
         const char *path;
-        if (smaps_parse_heading(line, &vma, &path) && *path == '/' && may_begin_module(modules, image, vma.start))
+        if (smaps_parse_heading(line, &vma, &path) && *path == '/')
             add_module(modules, image, vma.start, path);
     }
     procfs_close(&maps);

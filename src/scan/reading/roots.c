@@ -19,8 +19,7 @@ struct root_reader {
     const struct block_index *index;
     const struct module_list *modules;
     struct stage stage;
-    struct address_range *skipped; /* in order of start */
-    size_t skipped_count, skipped_capacity;
+    struct range_list skipped;
 
     /* Of the memory that is being read. */
     uint32_t root;
@@ -116,8 +115,9 @@ static bool cut_at(struct address_range *range, struct address_range other)
 
 static bool is_skipped(const struct root_reader *reader, struct address_range *range)
 {
-    const size_t at = PARTITION_POINT(i, reader->skipped_count, reader->skipped[i].end <= range->start);
-    return at < reader->skipped_count && cut_at(range, reader->skipped[at]);
+    const struct range_list *skipped = &reader->skipped;
+    const size_t at = PARTITION_POINT(i, skipped->count, skipped->items[i].end <= range->start);
+    return at < skipped->count && cut_at(range, skipped->items[at]);
 }
 
 /* Shortens the range to what has one owner, and notes that root. False if it is none. A live thread's parts count even
@@ -159,32 +159,15 @@ static bool read_mapping(struct root_reader *reader, const struct thread_parts *
     return true;
 }
 
-static void skip(struct root_reader *reader, struct address_range range)
-{
-    XRESERVE(reader->skipped, reader->skipped_capacity, reader->skipped_count + 1);
-    reader->skipped[reader->skipped_count] = range;
-    reader->skipped_count += range.start < range.end;
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-    const struct address_range *a = left, *b = right;
-    return COMPARE(a->start, b->start);
-}
-
 static void list_skipped(struct root_reader *reader, const struct scan_request *request)
 {
     const struct heap_blocks *blocks = &reader->marking->blocks;
-    for (size_t i = 0; i < blocks->allocator_range_count; i++)
-        skip(reader, blocks->allocator_ranges[i]);
+    for (size_t i = 0; i < blocks->allocator_ranges.count; i++)
+        range_list_append(&reader->skipped, blocks->allocator_ranges.items[i]);
     for (const struct wire_range *range = request->ranges; range < request->ranges + request->range_count; range++)
         if (range->owner == WIRE_OWNER_TRACKER || (range->owner == WIRE_OWNER_ALLOCATOR && !blocks->is_glibc))
-            skip(reader, (struct address_range){range->start, range->end});
-    if (reader->skipped_count > 0)
-        qsort(reader->skipped, reader->skipped_count, sizeof *reader->skipped, compare_ranges);
-    for (size_t i = 1; i < reader->skipped_count; i++) /* so that the ends are in order too */
-        if (reader->skipped[i].end < reader->skipped[i - 1].end)
-            reader->skipped[i].end = reader->skipped[i - 1].end;
+            range_list_append(&reader->skipped, (struct address_range){range->start, range->end});
+    range_list_sort(&reader->skipped);
 }
 
 static void note_dead_tls(const struct root_reader *reader, const struct thread_parts *parts)
@@ -214,7 +197,7 @@ bool roots_read(struct root_pointers *pointers, struct marking *marking, const s
     for (size_t i = 0; goes_on && i < image->smaps.count; i++)
         goes_on = !may_hold_roots(&image->smaps.vmas[i]) || read_mapping(&reader, &parts, &image->smaps.vmas[i]);
     free(parts.items);
-    free(reader.skipped);
+    free(reader.skipped.items);
     return goes_on;
 }
 

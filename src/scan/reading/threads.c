@@ -2,7 +2,7 @@
 
 #include "base/order.h"
 #include "base/xalloc.h"
-#include "scan/memory/dynamic_module.h"
+#include "inject/dynamic_module.h"
 #include "scan/reading/words.h"
 
 #include <stdlib.h>
@@ -57,7 +57,7 @@ static struct thread_library find_library(const struct image *image)
 {
     struct thread_library library = {0};
     struct remote_module module;
-    for (size_t at = 0; library.used_stacks == 0 && remote_next_module(image->pid, &image->smaps, &at, &module);) {
+    for (size_t at = 0; library.used_stacks == 0 && remote_next_module(image, &at, &module);) {
         struct dynamic_module libc;
         if (remote_module_is_libc(&module) && dynamic_module_open(&libc, image, &module)) {
             library = describe_library(&libc);

@@ -1,7 +1,7 @@
 #include "scan/reading/words.h"
 
 #include "base/xalloc.h"
-#include "scan/memory/reading.h"
+#include "inject/remote.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -77,5 +77,5 @@ bool words_visit(struct word_reader *reader, struct address_range range, words_v
 uint64_t word_at(const struct image *image, uint64_t address)
 {
     uint64_t word;
-    return memory_read(image, address, &word, sizeof word) ? word : 0;
+    return REMOTE_GET(image, address, &word) ? word : 0;
 }

@@ -1,7 +1,6 @@
-#include "scan/memory/dynamic_module.h"
+#include "inject/dynamic_module.h"
 
 #include "base/gnu_hash.h"
-#include "scan/memory/reading.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +11,19 @@ enum { ADDRESS_SLOT = R_AARCH64_GLOB_DAT, TLS_OFFSET_SLOT = R_AARCH64_TLS_TPREL 
 enum { ADDRESS_SLOT = R_X86_64_GLOB_DAT, TLS_OFFSET_SLOT = R_X86_64_TPOFF64 };
 #endif
 
-static uint64_t table_address(const struct dynamic_module *module, int64_t tag)
+static uint64_t entry_value(const struct dynamic_module *module, int64_t tag)
 {
-    return remote_dynamic_pointer(module->image->pid, &module->remote, tag);
+    for (size_t i = 0; i < module->entry_count && module->entries[i].d_tag != DT_NULL; i++)
+        if (module->entries[i].d_tag == tag)
+            return module->entries[i].d_un.d_val;
+    return 0;
 }
 
-static uint64_t table_size(const struct dynamic_module *module, int64_t tag)
+/* glibc relocates these entries in place, and other loaders do not. */
+static uint64_t table_address(const struct dynamic_module *module, int64_t tag)
 {
-    return remote_dynamic_value(module->image->pid, &module->remote, tag);
+    const uint64_t value = entry_value(module, tag), bias = module->remote.bias;
+    return value + (value != 0 && value < bias ? bias : 0);
 }
 
 /* The last symbol ends the chain that starts latest. */
@@ -27,11 +31,11 @@ static size_t count_by_gnu_hash(const struct image *image, uint64_t table)
 {
     enum { LONGEST_CHAIN = 1024 };
     struct gnu_hash header;
-    if (!memory_read(image, table, &header, sizeof header))
+    if (!REMOTE_GET(image, table, &header))
         return 0;
     const uint64_t buckets_at = table + sizeof header + header.filter_words * sizeof(uint64_t);
     const uint64_t buckets_size = header.bucket_count * sizeof(uint32_t);
-    uint32_t *buckets = memory_copy(image, buckets_at, buckets_size);
+    uint32_t *buckets = remote_copy(image, buckets_at, buckets_size);
     size_t last = 0;
     for (size_t i = 0; buckets && i < header.bucket_count; i++)
         last = buckets[i] > last ? buckets[i] : last;
@@ -54,18 +58,21 @@ static size_t count_symbols(const struct dynamic_module *module)
     uint32_t header[2];
     if (gnu_hash)
         return count_by_gnu_hash(module->image, gnu_hash);
-    return memory_read(module->image, table_address(module, DT_HASH), header, sizeof header) ? header[1] : 0;
+    return REMOTE_GET(module->image, table_address(module, DT_HASH), &header) ? header[1] : 0;
 }
 
 bool dynamic_module_open(struct dynamic_module *module, const struct image *image, const struct remote_module *remote)
 {
     *module = (struct dynamic_module){.image = image, .remote = *remote};
+    const uint64_t size = remote->dynamic.end - remote->dynamic.start;
+    module->entries = remote_copy(image, remote->dynamic.start, size);
+    module->entry_count = module->entries ? size / sizeof *module->entries : 0;
     module->symbol_count = count_symbols(module);
-    module->strings_size = table_size(module, DT_STRSZ);
+    module->strings_size = entry_value(module, DT_STRSZ);
     module->symbols =
-        memory_copy(image, table_address(module, DT_SYMTAB), module->symbol_count * sizeof *module->symbols);
-    module->strings = memory_copy(image, table_address(module, DT_STRTAB), module->strings_size);
-    if (module->symbols && module->strings)
+        remote_copy(image, table_address(module, DT_SYMTAB), module->symbol_count * sizeof *module->symbols);
+    module->strings = remote_copy(image, table_address(module, DT_STRTAB), module->strings_size);
+    if (module->symbol_count > 0 && module->symbols && module->strings)
         return true;
     dynamic_module_close(module);
     return false;
@@ -73,6 +80,7 @@ bool dynamic_module_open(struct dynamic_module *module, const struct image *imag
 
 void dynamic_module_close(struct dynamic_module *module)
 {
+    free(module->entries);
     free(module->symbols);
     free(module->strings);
     *module = (struct dynamic_module){0};
@@ -94,11 +102,21 @@ struct address_range dynamic_module_find(const struct dynamic_module *module, co
     return (struct address_range){0};
 }
 
+uint64_t dynamic_module_lookup(const struct image *image, const struct remote_module *remote, const char *name)
+{
+    struct dynamic_module module;
+    if (!dynamic_module_open(&module, image, remote))
+        return 0;
+    const uint64_t address = dynamic_module_find(&module, name).start;
+    dynamic_module_close(&module);
+    return address;
+}
+
 /* Reads the slot of the first relocation of that type, against the named symbol or else against none. */
 static bool read_slot(const struct dynamic_module *module, uint32_t type, const char *name, uint64_t *value)
 {
-    const uint64_t size = table_size(module, DT_RELASZ);
-    Elf64_Rela *relocations = memory_copy(module->image, table_address(module, DT_RELA), size);
+    const uint64_t size = entry_value(module, DT_RELASZ);
+    Elf64_Rela *relocations = remote_copy(module->image, table_address(module, DT_RELA), size);
     bool is_found = false;
     for (size_t i = 0; relocations && i < size / sizeof *relocations && !is_found; i++) {
         const Elf64_Rela *relocation = &relocations[i];
@@ -106,7 +124,7 @@ static bool read_slot(const struct dynamic_module *module, uint32_t type, const 
         is_found =
             ELF64_R_TYPE(relocation->r_info) == type && symbol < module->symbol_count &&
             (name ? strcmp(dynamic_module_symbol_name(module, &module->symbols[symbol]), name) == 0 : symbol == 0) &&
-            memory_read(module->image, module->remote.bias + relocation->r_offset, value, sizeof *value);
+            REMOTE_GET(module->image, module->remote.bias + relocation->r_offset, value);
         if (is_found)
             *value -= (uint64_t)relocation->r_addend;
     }

@@ -116,9 +116,8 @@ static const char *callers_of(struct table *table, const struct activity_log *lo
 static void add_functions(struct tables *tables, const char *subject, const struct activity_log *log,
                           const struct findings *findings)
 {
-    enum { EXCESS, TIME, USUAL, STATE, THREAD };
+    enum { EXCESS, USUAL, STATE, THREAD };
     static const struct table_column columns[] = {[EXCESS] = {"excess", "EXTRA", TABLE_TIME, .importance = 5},
-                                                  [TIME] = {"time", "TIME", TABLE_TIME, .importance = 0},
                                                   [USUAL] = {"usual", "USUAL", TABLE_TIME, .importance = 1},
                                                   [STATE] = {"state", "STATE", TABLE_TEXT, .importance = 4},
                                                   [THREAD] = {"thread", "THREAD", TABLE_TEXT, .importance = 3}};
@@ -135,7 +134,6 @@ static void add_functions(struct tables *tables, const char *subject, const stru
             .label = piece->where.stack != 0 ? table_format(table, "%s", place_of(log, piece).text) : NULL,
             .note = callers_of(table, log, piece->where.stack));
         table_estimate(row, EXCESS, (double)piece->excess);
-        table_estimate(row, TIME, (double)piece->time);
         table_estimate(row, USUAL, (double)(findings->has_usual ? piece->usual : UNAVAILABLE));
         table_set_text(row, STATE, words_of[piece->where.kind].label);
         table_set_text(row, THREAD, log->threads[piece->where.thread]);

@@ -1,5 +1,5 @@
 /* Which functions allocated in a hitch. The tracker counts what each has ever allocated, but not by frame. So that is
- * read now and then, and again after a hitch, and the usual rate is taken off the difference. A zeroed struct is ready,
+ * read now and then, and again after a hitch, and the usual mix is taken off the difference. A zeroed struct is ready,
  * for one program image. One thread at a time. */
 #ifndef CPU_HITCH_ALLOCATIONS_H
 #define CPU_HITCH_ALLOCATIONS_H
@@ -19,6 +19,8 @@ struct hitch_allocations {
     int64_t read_at, read_before, paid_until; /* the latest two readings; 0 for none */
     bool was_routine;                         /* the latest was for no hitch */
     int64_t hitch_bytes;                      /* of the hitches that the latest reading was for; 0 if it was for none */
+    double excess;                            /* of all the allocators */
+    bool is_in_doubt;                         /* that was clearly more than the hitches allocated */
 };
 
 /* What has happened since the last call. */

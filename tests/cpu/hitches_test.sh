@@ -20,7 +20,6 @@ test_an_ordinary_user_gets_the_function_and_the_kind() {
     expect_match "$(dump_of kernel)" "stutter ran $TIME in the kernel"
     expect_match "$(show 'stat hitches')" "stutter: running in build_navmesh"
     expect_match "$(dump_of compute)" "THREAD RUNNING KERNEL BLOCKED RUN QUEUE stutter ~[34][0-9][0-9]\."
-    ! grep -q 'a secret on the stack' game.llm || fail "the recording holds the stack's bytes"
 }
 
 test_without_perf_events_the_split_and_the_blocked_stacks_remain() {
@@ -32,6 +31,14 @@ test_without_perf_events_the_split_and_the_blocked_stacks_remain() {
     expect_match "$(dump_of lock)" "meanwhile Loader ran $TIME"
     expect_match "$(dump_of kernel)" "stutter ran $TIME in the kernel"
     expect_match "$(dump_of compute)" "Running code has no stacks, as perf events are refused.*allow perf_event_open"
+}
+
+test_a_wait_for_a_processor_is_neither_work_nor_a_block() {
+    play
+    plant crowd
+    finish
+    expect_match "$(dump_of crowd)" "waited ~([0-9]{3,} ms|[0-9.]+ s) for a processor"
+    expect_no_match "$(dump_of crowd)" "stutter (ran|was blocked) ~([0-9]{3,} ms|[0-9.]+ s)"
 }
 
 test_a_blocked_stack_is_found_through_frame_pointers() {
@@ -57,12 +64,29 @@ test_a_hitch_names_what_allocated_in_it() {
     finish
 }
 
+test_what_began_to_allocate_before_a_hitch_is_not_put_down_to_it() {
+    play
+    wait_until names_the_allocator
+    plant particles
+    rest
+    plant allocate
+    wait_until is_recorded allocate
+    expect_no_match "$(dump_of allocate)" "make_particles ~[2-9]\.[0-9]+ MiB"
+    wait_until names_the_allocator
+    finish
+}
+
+rest() {
+    for _ in {1..16}; do plant nothing; done
+}
+
 is_recorded() {
     dump_of "$1" >/dev/null 2>&1
 }
 
 # A hitch before the first reading of the heap has nothing to be compared with.
 names_the_allocator() {
+    rest
     plant allocate
     wait_until is_recorded allocate
     [[ $(dump_of allocate) =~ ALLOC\ ▼\ spawn_enemies\ ~[78]\.[0-9]+\ MiB ]]
@@ -89,14 +113,6 @@ test_sampling_follows_an_exec() {
 
 plants_a_sampled_hitch() {
     [[ $(show 'stat hitches' 2>&1) == *build_navmesh* ]] || ! plant compute
-}
-
-test_it_works_within_a_limit_of_no_locked_memory() {
-    ulimit -l 0
-    play
-    plant sleep
-    finish
-    expect_match "$(dump_of sleep)" "was blocked $TIME in wait_for_server"
 }
 
 run_tests

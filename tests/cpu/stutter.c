@@ -1,15 +1,20 @@
 /* A game with no scopes, whose frames work for a millisecond and then sleep. It prints its PID. A line on its input
  * names a hitch to plant; it answers with that frame's number once the frame has ended. With an argument it makes no
  * frames. */
+#include <errno.h>
 #include <fcntl.h>
 #include <llm/llm.h>
 #include <llm/stats.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,6 +29,8 @@ static sem_t lock_taken;
 static int pipe_ends[2];
 static void *volatile kept;
 static char **arguments;
+static bool has_particles;
+static _Atomic bool is_crowded;
 
 static long worked_ms(void)
 {
@@ -53,9 +60,7 @@ NAMED void limit_frame_rate(void)
 
 NAMED void build_navmesh(void)
 {
-    volatile char secret[] = "a secret on the stack";
     compute(PLANTED_MS);
-    (void)secret[0];
 }
 
 /* It leaves return addresses in what will be the next function's locals. */
@@ -122,12 +127,56 @@ NAMED void spawn_enemies(void)
     NO_TAIL_CALL();
 }
 
+NAMED void make_particles(void)
+{
+    for (int i = 0; i < 128; i++) {
+        kept = malloc(4096);
+        free(kept);
+    }
+    NO_TAIL_CALL();
+}
+
+/* These calls fail with EINTR if the thread is so much as stopped and continued. */
+NAMED void wait_for_input(void)
+{
+    const int events = epoll_create1(0);
+    const struct timespec timeout = {.tv_nsec = PLANTED_MS * 1000000 / 2};
+    sigset_t none;
+    sigemptyset(&none);
+    if (epoll_wait(events, &(struct epoll_event){0}, 1, PLANTED_MS / 2) != 0 ||
+        sigtimedwait(&none, NULL, &timeout) != -1 || errno != EAGAIN)
+        abort();
+    close(events);
+}
+
 static pthread_t start(void *(*function)(void *))
 {
     pthread_t thread;
     if (pthread_create(&thread, NULL, function, NULL) != 0)
         abort();
     return pthread_detach(thread), thread;
+}
+
+static void *spin(void *unused)
+{
+    while (is_crowded)
+        continue;
+    return unused;
+}
+
+/* From here on the game keeps to one processor. */
+NAMED void work_in_a_crowd(void)
+{
+    cpu_set_t processors;
+    CPU_ZERO(&processors);
+    CPU_SET((size_t)sched_getcpu(), &processors);
+    if (sched_setaffinity(0, sizeof processors, &processors) != 0)
+        abort();
+    is_crowded = true;
+    for (int i = 0; i < 7; i++)
+        start(spin);
+    compute(PLANTED_MS / 8);
+    is_crowded = false;
 }
 
 NAMED void in_a_scope(void)
@@ -154,6 +203,12 @@ NAMED void load_level(const char *hitch)
         look_in_cache();
     } else if (strcmp(hitch, "allocate\n") == 0) {
         spawn_enemies();
+    } else if (strcmp(hitch, "particles\n") == 0) {
+        has_particles = true;
+    } else if (strcmp(hitch, "input\n") == 0) {
+        wait_for_input();
+    } else if (strcmp(hitch, "crowd\n") == 0) {
+        work_in_a_crowd();
     } else if (strcmp(hitch, "scope\n") == 0) {
         in_a_scope();
     } else if (strcmp(hitch, "exec\n") == 0) {
@@ -164,6 +219,7 @@ NAMED void load_level(const char *hitch)
 
 int main(int argc, char **argv)
 {
+    volatile char secret[] = "a secret on the stack";
     char line[32];
     arguments = argv;
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
@@ -174,9 +230,11 @@ int main(int argc, char **argv)
     for (long frame = 0;; frame++) {
         const int has_line = poll(&(struct pollfd){.events = POLLIN}, 1, 0);
         if (has_line && !fgets(line, sizeof line, stdin))
-            return 0;
+            return secret[0] != 'a';
         if (has_line)
             load_level(line);
+        if (has_particles)
+            make_particles();
         tick();
         limit_frame_rate();
         if (argc == 1)

@@ -163,8 +163,8 @@ static void add_allocations(struct tables *tables, const char *subject, const st
 {
     static const struct table_column columns[] = {{"allocated", "ALLOC", TABLE_BYTES, .importance = 1}};
     struct table *table = TABLE_ADD(tables, .name = "hitch_allocations", .subject = subject, .title = "Allocations",
-                                    .description = "beyond a usual frame", .row_title = "FUNCTION",
-                                    TABLE_COLUMNS(columns), .order = TABLE_LARGEST_FIRST);
+                                    .description = "in this frame", .row_title = "FUNCTION", TABLE_COLUMNS(columns),
+                                    .order = TABLE_LARGEST_FIRST);
     for (const struct tally_item *item = findings->allocators;
          item < findings->allocators + MAX_ALLOCATORS && item->amount; item++)
         table_estimate(TABLE_ADD_ROW(table, .name = name_of(log, item->key.stack)), 0, (double)item->amount);

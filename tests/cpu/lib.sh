@@ -40,7 +40,7 @@ finish() {
 }
 
 need_perf_events() {
-    [[ $(show 'stat cpu') != *"perf events are refused"* ]] || skip "perf events are refused"
+    [[ $(show 'stat cpu') != *"Running code has no stacks"* ]] || skip "perf events are refused, or have no memory"
 }
 
 declare -A frames

@@ -20,10 +20,10 @@ tracker := $(call objects,race,$(libllmcommon_la_SOURCES) $(tls_sources) src/sou
 
 all: cfi executable seccomp budgets csv events rules segment recording smaps when zip races stat_races pack_segment
 
-all: filter go_functions perf_map heap
+all: filter go_functions perf_map heap sampler
 
 heap: LDFLAGS += -Wl,--wrap=image_read,--wrap=image_has_saved
-filter go_functions perf_map heap budgets csv events rules segment recording smaps when zip: %: fuzz/tests/fuzz/%.o $(readers)
+filter go_functions perf_map heap sampler budgets csv events rules segment recording smaps when zip: %: fuzz/tests/fuzz/%.o $(readers)
 	$(CC) $(FUZZ) $(LDFLAGS) $^ $(shell pkg-config --libs jansson libdw libelf liblzma libzstd zlib) -lcsv -lm -o $@
 
 cfi executable seccomp: %: fuzz/tests/fuzz/%.o $(tracker:race/%=fuzz/%)

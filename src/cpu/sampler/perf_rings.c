@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,10 +34,9 @@ struct perf_rings {
     size_t processor_count, ring_size;
     int *events;
     size_t event_count, event_capacity;
-    uint8_t record[UINT16_MAX + 1]; /* for one that wraps around its ring's end */
 };
 
-static atomic_int open_count;
+static atomic_size_t mapped_in_all;
 
 static size_t mapped_size(const struct perf_rings *self)
 {
@@ -60,6 +60,7 @@ static int open_event(struct perf_rings *self, int32_t thread_id, size_t process
     if (head == MAP_FAILED)
         return errno == EPERM ? ENOMEM : errno;
     *ring = (struct ring){fd, head};
+    mapped_in_all += mapped_size(self);
     return 0;
 }
 
@@ -85,8 +86,10 @@ static int open_events(struct perf_rings *self)
 static void close_events(struct perf_rings *self)
 {
     for (struct ring *ring = self->rings; ring < self->rings + self->processor_count; ring++) {
-        if (ring->head)
-            munmap(ring->head, mapped_size(self));
+        if (!ring->head)
+            continue;
+        munmap(ring->head, mapped_size(self));
+        mapped_in_all -= mapped_size(self);
         ring->head = NULL;
     }
     while (self->event_count > 0)
@@ -137,13 +140,26 @@ static void explain(int failure, struct error *error)
                   strerror(failure));
 }
 
+/* The kernel adds the rings to its count of the user's locked memory, against which it also checks the program's own
+ * io_uring and MSG_ZEROCOPY. So they leave it half of the limit, as far as the least of them allow. */
+static size_t choose_ring_size(size_t processor_count)
+{
+    struct rlimit locked = {0};
+    getrlimit(RLIMIT_MEMLOCK, &locked);
+    const size_t mapped = mapped_in_all;
+    size_t size = mapped == 0 ? LARGEST_RING : LARGEST_RING / 2;
+    while (size > LEAST_RING && mapped + size * processor_count > locked.rlim_cur / 2)
+        size /= 2;
+    return size;
+}
+
 struct perf_rings *perf_rings_open(int32_t pid, struct error *error)
 {
     struct perf_rings *self = xalloc(1, sizeof *self);
     self->pid = pid;
     self->processor_count = (size_t)sysconf(_SC_NPROCESSORS_CONF);
     self->rings = xalloc(self->processor_count, sizeof *self->rings);
-    self->ring_size = open_count++ == 0 ? LARGEST_RING : LARGEST_RING / 2;
+    self->ring_size = choose_ring_size(self->processor_count);
     self->attributes = (struct perf_event_attr){
         .size = sizeof self->attributes,
         .type = PERF_TYPE_SOFTWARE,
@@ -178,7 +194,6 @@ void perf_rings_close(struct perf_rings *self)
     free(self->rings);
     free(self->events);
     free(self);
-    open_count--;
 }
 
 bool perf_rings_see_kernel(const struct perf_rings *self)
@@ -186,63 +201,12 @@ bool perf_rings_see_kernel(const struct perf_rings *self)
     return !self->attributes.exclude_kernel;
 }
 
-/* After the head come the registers, the room for the stack, that many bytes, and how many of them were filled. */
-static void take_sample(const struct perf_rings *self, const uint8_t *record, const struct perf_visitor *visitor)
+static void drain(const struct perf_rings *self, struct perf_event_mmap_page *ring, const struct perf_visitor *visitor)
 {
-    struct {
-        struct perf_event_header header;
-        int32_t pid, thread_id;
-        uint64_t time, abi;
-    } head;
-    uint64_t room, filled;
-    const size_t registers_size = (size_t)__builtin_popcountll(MACHINE_PERF_REGISTERS) * sizeof(uint64_t);
-    const size_t stack_at = sizeof head + registers_size + sizeof room;
-    memcpy(&head, record, sizeof head);
-    if (head.pid != self->pid || head.abi != PERF_SAMPLE_REGS_ABI_64 || head.header.size < stack_at + sizeof filled)
-        return;
-    room = head.header.size - stack_at - sizeof filled;
-    memcpy(&filled, record + stack_at + room, sizeof filled);
-    struct perf_sample sample = {
-        .thread_id = head.thread_id,
-        .time = (int64_t)head.time,
-        .in_kernel = (head.header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
-        .stack = record + stack_at,
-        .stack_size = (size_t)(filled < room ? filled : room),
-    };
-    memcpy(&sample.registers, record + sizeof head, registers_size);
-    visitor->sample(visitor->context, &sample);
-}
-
-/* Generated code comes and goes too often to follow, and is found when a sample lands in it. */
-static void take_mapping(const uint8_t *record, const struct perf_visitor *visitor)
-{
-    const size_t path_at = sizeof(struct perf_event_header) + 2 * sizeof(uint32_t) + 3 * sizeof(uint64_t);
-    if (strncmp((const char *)record + path_at, "//anon", strlen("//anon")) != 0)
-        visitor->code_changed(visitor->context);
-}
-
-static void drain(struct perf_rings *self, struct perf_event_mmap_page *ring, const struct perf_visitor *visitor)
-{
-    const uint8_t *data = (const uint8_t *)ring + getpagesize();
-    const uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-    struct perf_event_header header;
-    for (uint64_t tail = ring->data_tail; tail != head; tail += header.size) {
-        const size_t at = (size_t)(tail % self->ring_size), before_end = self->ring_size - at;
-        const uint8_t *record = data + at;
-        memcpy(&header, record, sizeof header);
-        if (header.size > before_end) {
-            memcpy(self->record, record, before_end);
-            memcpy(self->record + before_end, data, header.size - before_end);
-            record = self->record;
-        }
-        if (header.type == PERF_RECORD_SAMPLE)
-            take_sample(self, record, visitor);
-        else if (header.type == PERF_RECORD_MMAP)
-            take_mapping(record, visitor);
-        else if (header.type == PERF_RECORD_LOST)
-            visitor->code_changed(visitor->context);
-    }
-    __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
+    const struct perf_records records = {(const uint8_t *)ring + getpagesize(), self->ring_size, ring->data_tail,
+                                         __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)};
+    perf_records_visit(records, self->pid, visitor);
+    __atomic_store_n(&ring->data_tail, records.head, __ATOMIC_RELEASE);
 }
 
 void perf_rings_drain(struct perf_rings *self, const struct perf_visitor *visitor)

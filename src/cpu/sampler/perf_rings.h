@@ -6,27 +6,10 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "cpu/sampler/machine.h"
-
-#include <stddef.h>
+#include "cpu/sampler/perf_records.h"
 
 /* Of a thread's time on a processor. It is no round number, so that it keeps step with no frame rate. */
 #define PERF_PERIOD (SECOND / 251)
-
-struct perf_sample {
-    int32_t thread_id;
-    int64_t time; /* as clock_now */
-    bool in_kernel;
-    struct registers registers; /* as the thread left its own code */
-    const uint8_t *stack;       /* valid during the visit */
-    size_t stack_size;
-};
-
-struct perf_visitor {
-    void *context;
-    void (*sample)(void *context, const struct perf_sample *sample);
-    void (*code_changed)(void *context);
-};
 
 struct perf_rings;
 

@@ -38,8 +38,8 @@ static bool read_counts(struct thread_watch *watch, const struct watch_context *
 {
     struct file_text content = read_file(watch, context, FILE_SCHEDSTAT);
     char *rest = content.text;
-    counts->on_processor = strtoll(rest, &rest, 10);
-    counts->runnable = strtoll(rest, &rest, 10);
+    counts->on_processor = large_sum(0, strtoll(rest, &rest, 10));
+    counts->runnable = large_sum(0, strtoll(rest, &rest, 10));
     counts->turns = strtoll(rest, &rest, 10);
     return rest != content.text;
 }
@@ -58,7 +58,8 @@ static char read_stat(struct thread_watch *watch, const struct watch_context *co
     const char state = *procfs_word(&rest);
     for (int field = STATE + 1; field < KERNEL_TICKS; field++)
         procfs_word(&rest);
-    watch->kernel_time = bounded(strtoll(rest, NULL, 10)) * (SECOND / sysconf(_SC_CLK_TCK));
+    const int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
+    watch->kernel_time = smaller(bounded(strtoll(rest, NULL, 10)), INT64_MAX / tick) * tick;
     return state;
 }
 
@@ -90,7 +91,8 @@ static void read_stack(struct thread_watch *watch, struct watch_context *context
 
 void thread_watch_begin(struct thread_watch *watch, struct watch_context *context, int32_t id, int64_t since)
 {
-    *watch = (struct thread_watch){.thread = {id, procfs_own_pid(id)}, .files = {-1, -1, -1}, .busy_at = clock_now()};
+    *watch = (struct thread_watch){
+        .thread = {.id = id, .own_id = procfs_own_pid(id)}, .files = {-1, -1, -1}, .busy_at = clock_now()};
     struct scheduler_counts counts = {0};
     read_counts(watch, context, &counts);
     watch->looked_at = since != 0 ? larger(since, clock_now() - counts.on_processor - counts.runnable) : clock_now();

@@ -95,5 +95,5 @@ bool open_view_is_answer(const struct open_view *open_view)
 
 bool open_view_is(const struct open_view *open_view, const struct table_view *view, const char *argument)
 {
-    return open_view && open_view->view == view && strcmp(open_view->argument, argument) == 0;
+    return open_view && open_view->view == view && (!argument || strcmp(open_view->argument, argument) == 0);
 }

@@ -23,7 +23,8 @@ struct table_view {
 
     /* Or tables that are made on demand, and again for each new snapshot. */
     table_maker *make;
-    bool held; /* the tables that were made first stay, as for the dump of one frame */
+    bool single; /* on a screen it takes its own place, whatever argument it had there */
+    bool held;   /* the tables that were made first stay, as for the dump of one frame */
 
     const char *opens; /* the command that Enter runs on a row, with its `link` as the argument */
     bool opens_alone;  /* in place of all that is shown, which Esc brings back */
@@ -53,7 +54,7 @@ void open_view_refresh(struct open_view *open_view, const struct session *sessio
 /* Whether its command is a question, and no `stat`. */
 bool open_view_is_answer(const struct open_view *open_view);
 
-/* Whether it is that view, with that argument. */
+/* Whether it is that view, with that argument; NULL stands for any. */
 bool open_view_is(const struct open_view *open_view, const struct table_view *view, const char *argument);
 
 #endif

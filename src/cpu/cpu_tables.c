@@ -7,8 +7,6 @@
 #include "frames/tables/per_second.h"
 #include "snapshot/format.h"
 
-#include <string.h>
-
 #define WINDOW (5 * SECOND)
 
 /* A function has a row if it takes one part in so many of the time, and a thread if it works for several parts. */
@@ -132,12 +130,12 @@ static void sum_by_node(struct builder *builder)
     }
 }
 
-/* The calls that start every thread say nothing, and would only push the rest down or to the right. */
+/* The calls that start every thread say nothing, and would only push the rest down or to the right. The outermost
+ * is the program's entry point, which has no name if that is stripped. */
 static bool is_thread_start(const struct activity_log *log, uint32_t node)
 {
-    for (; node != 0; node = log->nodes[node].caller)
-        if (!activity_function_of(log, node)->is_runtime &&
-            strcmp(activity_function_of(log, node)->name, "_start") != 0)
+    for (; log->nodes[node].caller != 0; node = log->nodes[node].caller)
+        if (!activity_function_of(log, node)->is_runtime)
             return false;
     return true;
 }

@@ -2,6 +2,8 @@
 # What --cpu samples reaches `stat cpu`, `stat unit`, JSON, flame graphs and pprof.
 # shellcheck source=lib.sh
 source "$SOURCE_DIR/tests/cpu/lib.sh"
+# shellcheck source=../console/tmux.sh
+source "$SOURCE_DIR/tests/console/tmux.sh"
 
 test_a_frame_limiters_sleep_is_not_work() {
     need jq
@@ -50,9 +52,30 @@ test_the_samples_reach_every_view() {
     expect_equal "$(llmtop stacks copy.llm --cpu)" "$(llmtop stacks game.llm --cpu)" "the copy's stacks"
 }
 
+test_a_stripped_programs_tree_begins_below_the_threads_start() {
+    need strip
+    strip --keep-symbol=main --keep-symbol=limit_frame_rate -o stutter "$STUTTER"
+    game=./stutter play
+    finish
+    expect_match "$(show 'stat cpu tree')" "BLOCKED ▾ stutter( ~[0-9.]+ ms)+ (\([a-z ]+\)( ~[0-9.]+ ms)+ )*▾ main "
+}
+
 test_a_stored_recording_keeps_its_verdicts() {
     cp "$SOURCE_DIR/tests/cpu/stutter-v2.llm" game.llm
     expect_match "$(show 'stat hitches')" "blocked in look_in_cache.*blocked in spawn_enemies.*running in build_navmesh"
+}
+
+test_the_tree_takes_the_flat_lists_place_on_a_screen() {
+    cp "$SOURCE_DIR/tests/cpu/stutter-v2.llm" game.llm
+    open_shell
+    enter 'llmtop game.llm'
+    see RECORDING
+    enter ':stat only cpu'
+    see '^Functions  per frame'
+    enter ':stat cpu tree'
+    see '^Calls  per frame'
+    enter ':stat cpu tree'
+    wait_until lacks 'per frame'
 }
 
 is_sampling() {

@@ -185,7 +185,7 @@ const struct command commands[] = {
      .help = "Queued work, and who queued it",
      .details = "By origin, time and bytes are charged back along the whole chain, with the first cause at the top. "
                 "QUEUE is a call's average wait in the queue. With no argument it shows all three."},
-    {.name = "stat cpu", .arguments = "[flat|tree]", .view = {.make = make_cpu},
+    {.name = "stat cpu", .arguments = "[flat|tree]", .view = {.make = make_cpu, .single = true},
      .help = "Each thread's functions, from samples",
      .details = "It covers the last 5 seconds, or the whole run of a program that has ended. EXC is the time on a "
                 "processor in the function itself, and INC with what it called. RUN QUEUE is the wait for a processor."},

@@ -127,6 +127,8 @@ static bool change_view(struct console *console, const struct command *command, 
         view_stack_close_open_view(views, shown);
         return true;
     }
+    if (command->view.single && !console->scripted)
+        shown = view_stack_open_view(views, &command->view, NULL);
 
     struct open_view *open_view = open_view_open(&command->view, command->name, argument, &console->session);
     if (*open_view->problem.text && !may_wait(console, open_view))

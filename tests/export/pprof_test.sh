@@ -60,6 +60,21 @@ test_a_program_that_we_did_not_write_adds_up_too() {
     expect_same_functions db.llm alloc_objects allocations
 }
 
+test_a_tree_is_one_profile_in_which_inherited_blocks_count_once() {
+    start_probe env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so.0" "$BUILD_DIR/tests/source/probes/prefork" 3
+    tell_probe step
+    llmtop pprof --tree "$probe" -o heap.pb.gz
+    expect_equal "$(top inuse_space | grep -E ' (load_settings|keep_buffer)$' | xargs)" \
+        '8388608 8388608 load_settings 3145728 3145728 keep_buffer'
+    expect_equal "$(top inuse_space | awk '{ sum += $1 } END { print sum }')" \
+        "$(llmtop dump --json --tree "$probe" | jq .default.Heap.bytes)"
+
+    llmtop record --tree "$probe" --count 1 -o tree.llm
+    llmtop pprof tree.llm -o heap.pb.gz
+    expect_same_functions tree.llm inuse_space bytes
+    expect_same_functions tree.llm alloc_objects allocations
+}
+
 test_what_was_freed_keeps_its_callers() {
     record --stacks '*'
     llmtop pprof orders.llm -o heap.pb.gz

@@ -73,6 +73,36 @@ test_a_function_keeps_its_series_when_another_passes_it() {
     wait_until holds_series 'llm_function_heap_bytes.*function="keep_order"\} 103000000$' llmtop.prom
 }
 
+series_in() {
+    grep -v '^#' "$1" | sed 's/ [^ ]*$//' | sort
+}
+
+test_a_tree_keeps_its_series_and_its_counters_while_workers_come_and_go() {
+    need promtool
+    start_probe env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so.0" "$BUILD_DIR/tests/source/probes/prefork" 3
+    start_job llmtop prometheus --tree "$probe" --interval 0.05 -o tree.prom
+    wait_until holds_series 'llm_tree_processes.* 4$' tree.prom
+    cp tree.prom before
+    promtool check metrics <before
+    expect_equal "$(sum_of 'llm_function_heap_bytes.*"load_settings"' before)" $((8 << 20))
+    expect_equal "$(sum_of llm_resident_bytes before)" "$(sum_of llm_rss_bytes before)"
+
+    local calls round
+    calls=$(sum_of llm_heap_allocations_total before)
+    for round in 1 2 3; do
+        tell_probe replace
+        wait_until holds_series "llm_heap_allocations_total.* $((calls + round))$" tree.prom
+    done
+    cp tree.prom after
+    expect_equal "$(series_in after)" "$(series_in before)"
+    stop_probe
+    finish_job 0
+    [ ! -e tree.prom ] || fail "the file outlived the tree"
+
+    expect_status 2 llmtop prometheus --tree
+    expect_said 'needs a TARGET'
+}
+
 test_what_was_never_measured_is_left_out() {
     dead_actor 'hold Audio 1000'
     llmtop prometheus "$dead" >metrics

@@ -202,6 +202,8 @@ static bool export_metrics(struct exporter *exporter, struct error *error)
     const bool repeats = path && !arguments->once;
     if (arguments->interval != NOT_GIVEN && (!repeats || arguments->interval == 0))
         return error_set(error, "--interval is the time between writes of '-o FILE', above 0 and without --once");
+    if (arguments->tree && arguments->operand_count == 0)
+        return error_set(error, "--tree needs a TARGET; give the PID of the service's first process");
     if (arguments->operand_count > 0 &&
         !(exporter->target.source = arguments_open_moment(arguments, arguments->operands[0], error)))
         return false;

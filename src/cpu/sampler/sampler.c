@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/hash.h"
 #include "base/job.h"
+#include "base/open_files.h"
 #include "base/order.h"
 #include "base/xalloc.h"
 #include "cpu/sampler/perf_rings.h"
@@ -12,7 +13,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* Between two drains of the rings, and two looks at the thread that ends the frames, on average. */
@@ -120,14 +120,6 @@ static bool run(struct job *job, void *context)
     return true;
 }
 
-/* Each thread that is there already takes an event for each processor. */
-static void allow_all_descriptors(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){.rlim_cur = files.rlim_max, .rlim_max = files.rlim_max});
-}
-
 static DIR *open_tasks(int32_t pid, struct error *error)
 {
     const struct procfs_folder folder = procfs_folder_of(pid);
@@ -151,7 +143,7 @@ struct sampler *sampler_start(int32_t pid, struct error *error)
         return NULL;
     struct sampler *self = xalloc(1, sizeof *self);
     *self = (struct sampler){.pid = pid, .attended = pid, .lock = PTHREAD_MUTEX_INITIALIZER, .tasks = tasks};
-    allow_all_descriptors();
+    open_files_raise_limit(); /* each thread that is there already takes an event for each processor */
     process_code_begin(&self->map, pid);
     self->rings = perf_rings_open(pid, &self->refusal);
     self->context = (struct watch_context){dirfd(tasks), &self->map, &self->batch,

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "export/prometheus/metric_rows.h"
+#include "snapshot/process_table.h"
 #include "snapshot/table_units.h"
 
 #include <assert.h>
@@ -27,6 +28,13 @@ static void write_start(const struct metric_writer *writer)
 {
     if (writer->snapshot->started > 0)
         metric_put(writer, NULL, writer->snapshot->started / SECOND);
+}
+
+static void write_members(const struct metric_writer *writer)
+{
+    const struct table *members = snapshot_processes(writer->snapshot);
+    if (members)
+        metric_put(writer, NULL, (int64_t)members->row_count);
 }
 
 static void write_frames(const struct metric_writer *writer)
@@ -122,6 +130,8 @@ static const struct metric_family families[] = {
     {"llm_processes", "Tracked processes in a folder of segments: exported, left_out or dead.", .write = NULL},
     {"llm_process_info", "Always 1; the labels describe the process.", .write = write_info},
     {"llm_process_start_time_seconds", "When tracking began, since the epoch.", .write = write_start},
+    {"llm_tree_processes", "Processes in a tree. The series with the same labels are their sum, with PSS for RSS.",
+     .write = write_members},
 
     {"llm_heap_bytes", "Requested bytes of a tag's live blocks, without the tags under it. The sum is the heap.",
      TAGS(metric_rows_write_exclusive, GROUP_DEFAULT, metric_rows_is_tag, bytes)},
@@ -154,8 +164,9 @@ static const struct metric_family families[] = {
     {"llm_function_mapped_bytes", "Resident memory that a function has mapped for itself.",
      LARGEST(largest_write_bytes, GROUP_PLATFORM_FUNCTIONS, "function")},
 
-    {"llm_rss_bytes", "Resident set size.", ROW(GROUP_PLATFORM, BUILTIN_TOTAL, bytes)},
-    {"llm_rss_peak_bytes", "The kernel's high-water mark of the RSS.", ROW(GROUP_PLATFORM, BUILTIN_WORKING_SET, peak)},
+    {"llm_rss_bytes", "Resident set size; of a tree, the sum of PSS.", ROW(GROUP_PLATFORM, BUILTIN_TOTAL, bytes)},
+    {"llm_rss_peak_bytes", "The kernel's high-water mark of the RSS; of a tree, the highest reading.",
+     ROW(GROUP_PLATFORM, BUILTIN_WORKING_SET, peak)},
     {"llm_virtual_bytes", "Address space.", ROW(GROUP_PLATFORM, BUILTIN_VIRTUAL_MEMORY, bytes)},
     {"llm_swap_bytes", "Memory that is swapped out.", ROW(GROUP_PLATFORM, BUILTIN_SWAP, bytes)},
     {"llm_available_bytes", "The machine's available memory, or the room under the cgroup's limit if that is less.",

@@ -83,7 +83,7 @@ static bool leaves_out_a_process(const struct omissions *omissions)
     const int64_t *ceilings = omissions->ceilings;
     return ceilings[OMISSION_BY_CHOICE] == 0 &&
            (ceilings[OMISSION_OTHER_HEAP] > 0 || ceilings[OMISSION_OTHER_RSS] > 0 || ceilings[OMISSION_UNTRACKED] > 0 ||
-            ceilings[OMISSION_LOST_CHILD] > 0);
+            ceilings[OMISSION_LOST_CHILD] > 0 || ceilings[OMISSION_BRIEF_RSS] > 0);
 }
 
 /* Whatever hides blocks from Heap without a bound hides them from the scan. */

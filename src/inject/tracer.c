@@ -13,7 +13,30 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define TRACER_NAME "llm-tracer"
+
 static bool is_own_process;
+
+static bool is_tracer(int64_t id)
+{
+    struct procfs_stat stat;
+    return id > 0 && procfs_read_stat(procfs_folder_of((int32_t)id).path, &stat) && strcmp(stat.name, TRACER_NAME) == 0;
+}
+
+/* A copy is traced from its birth, and has its score before it is let go. */
+enum tracer_role tracer_role_of(int32_t pid)
+{
+    const struct procfs_folder proc = procfs_folder_of(pid);
+    struct procfs_stat stat;
+    if (!procfs_read_stat(proc.path, &stat) || !stat.forked)
+        return TRACER_ROLE_NONE;
+    if (strcmp(stat.name, TRACER_NAME) == 0)
+        return TRACER_ROLE_TRACER;
+    const bool is_copy =
+        stat.exit_signal == 0 && (is_tracer(procfs_number(proc.path, "status", "TracerPid:")) ||
+                                  procfs_number(proc.path, "oom_score_adj", "") == TRACER_COPY_OOM_SCORE_ADJ);
+    return is_copy ? TRACER_ROLE_COPY : TRACER_ROLE_NONE;
+}
 
 /* The kernel checks this as it does ptrace, before it looks at the address. */
 static bool may_trace(int32_t pid)
@@ -114,7 +137,6 @@ static _Noreturn void work_in_process(const struct tracer *tracer)
     block_signals();
     signal(SIGALRM, SIG_DFL);
     setsid();
-    prctl(PR_SET_NAME, TRACER_NAME);
     close_all_but(tracer->far_end, tracer->image->memory);
     const bool allowed = may_trace(tracer->image->pid);
     if (tracer_send(tracer->far_end, &allowed, sizeof allowed) && allowed)
@@ -172,7 +194,11 @@ bool tracer_start(struct tracer *tracer, const struct image *image, tracer_work 
                   struct error *error)
 {
     *tracer = (struct tracer){.image = image, .work = work, .context = context};
+    char own_name[16] = "";
+    prctl(PR_GET_NAME, own_name);
+    prctl(PR_SET_NAME, TRACER_NAME); /* so that the tracer is born with it */
     const int problem = start_process(tracer) ? 0 : start_thread(tracer);
+    prctl(PR_SET_NAME, own_name);
     return !problem || error_set(error, "cannot start tracing: %s", strerror(problem));
 }
 

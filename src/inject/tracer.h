@@ -10,7 +10,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TRACER_NAME "llm-tracer"
+/* If memory runs out, the kernel should kill a scan's copy and not the program. */
+enum { TRACER_COPY_OOM_SCORE_ADJ = 1000 };
 
 typedef void tracer_work(int channel, const void *context);
 
@@ -24,6 +25,10 @@ struct tracer {
     const void *context;
     int far_end;
 };
+
+/* Tells the processes that any llmtop's scan or attach brings about from those of the program. Any thread. */
+enum tracer_role { TRACER_ROLE_NONE, TRACER_ROLE_TRACER, TRACER_ROLE_COPY };
+enum tracer_role tracer_role_of(int32_t pid);
 
 /* Fails, with the cause and the remedy, unless this user may trace that process. */
 bool tracer_check_access(int32_t pid, struct error *error);

@@ -143,7 +143,7 @@ int32_t procfs_own_pid(int32_t pid)
 
 bool procfs_read_stat(const char *folder, struct procfs_stat *stat)
 {
-    enum { STATE = 3, PARENT = 4, FLAGS = 9, THREADS = 20, START_TICKS = 22, HEAP_START = 47 };
+    enum { STATE = 3, PARENT = 4, FLAGS = 9, THREADS = 20, START_TICKS = 22, EXIT_SIGNAL = 38, HEAP_START = 47 };
     enum { FLAG_EXITING = 4, FLAG_FORKED = 0x40, FLAG_KERNEL_THREAD = 1 << 21 };
     struct procfs_file file;
     if (!procfs_open(&file, folder, "stat"))
@@ -167,6 +167,7 @@ bool procfs_read_stat(const char *folder, struct procfs_stat *stat)
                                  .kernel_thread = fields[FLAGS] & FLAG_KERNEL_THREAD,
                                  .forked = fields[FLAGS] & FLAG_FORKED,
                                  .parent_pid = (int32_t)fields[PARENT],
+                                 .exit_signal = (int32_t)fields[EXIT_SIGNAL],
                                  .threads = (int64_t)fields[THREADS],
                                  .start_ticks = fields[START_TICKS],
                                  .heap_start = fields[HEAP_START]};

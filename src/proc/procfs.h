@@ -57,6 +57,7 @@ struct procfs_stat {
     bool forked;   /* and has not called exec since */
     char name[16]; /* any bytes */
     int32_t parent_pid;
+    int32_t exit_signal; /* that its parent gets; or 0 */
     int64_t threads;
     uint64_t start_ticks;
     uint64_t heap_start; /* where brk began; 0 if that is not for us to know */

@@ -164,6 +164,8 @@ static_assert(COUNT_OF(causes) == GAP_COUNT && GAP_COUNT <= 32, "a text and a bi
 
 #define OTHER_PROCESS_REMEDY \
     "give the budgets to 'llmtop run', which judges every process, or choose with --process or --tree"
+#define BRIEF_TEXT "brief processes came and went between two readings of the tree"
+#define BRIEF_REMEDY "raise the budget to that figure, or leave --tree out to judge each by itself"
 #define BETWEEN_ROWS_REMEDY "check a recording or long CSV, which keep true peaks"
 
 static const struct gap_cause omission_causes[] = {
@@ -196,6 +198,8 @@ static const struct gap_cause omission_causes[] = {
                             .text = "a descendant that is not in this capture had that much resident",
                             .remedy = OTHER_PROCESS_REMEDY,
                             .bounded = ROWS_RESIDENT},
+    [OMISSION_BRIEF_HEAP] = {.name = "BriefHeap", .text = BRIEF_TEXT, .remedy = BRIEF_REMEDY, .bounded = ROWS_OF_HEAP},
+    [OMISSION_BRIEF_RSS] = {.name = "BriefRss", .text = BRIEF_TEXT, .remedy = BRIEF_REMEDY, .bounded = ROWS_RESIDENT},
     [OMISSION_BY_CHOICE] = {.name = "OneProcess", .text = "this process was chosen and no other counts"},
     [OMISSION_RSS_LIMIT] = {.name = "RssLimit", .text = "the killed process was never larger than this"},
 };

@@ -35,6 +35,8 @@ enum omission {
     OMISSION_UNTRACKED, /* from here on they concern other programs */
     OMISSION_OTHER_HEAP,
     OMISSION_OTHER_RSS,
+    OMISSION_BRIEF_HEAP, /* these two are of a tree */
+    OMISSION_BRIEF_RSS,
     OMISSION_BY_CHOICE, /* other processes are of no concern; any ceiling but 0 says so */
     OMISSION_RSS_LIMIT, /* of a killed process, by the kernel; it puts nothing in doubt */
     OMISSION_COUNT,

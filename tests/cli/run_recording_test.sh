@@ -39,7 +39,7 @@ start_workers() {
 test_it_opens_on_the_program_behind_a_wrapper_and_says_so() {
     expect_status 0 run --save out.llm timeout 60 actor "hold Audio $((8 * MIB))"
     expect_said "'out.llm' holds actor \([0-9]+\) and timeout \([0-9]+\)$"
-    expect_said "it opens on actor, which peaked highest; --process GLOB or --tree chooses"
+    expect_said "it opens on actor, which peaked highest; see --process and --tree"
     expect_equal "$(figure out.llm '[.program, .state, .default.Audio.bytes] | join(" ")')" "actor exited $((8 * MIB))"
     expect_equal "$(figure out.llm@peak .default.Audio.bytes)" $((8 * MIB))
     expect_equal "$(chosen 'time*' '[.program, .state] | join(" ")')" "timeout exited"
@@ -135,13 +135,28 @@ test_a_tree_that_was_too_brief_to_be_read_cannot_pass() {
     ! run --tree --budget Heap=12M sh -c "$PAIR" 2>err || fail "the run passed"
 }
 
+test_brief_processes_that_ran_in_turn_are_not_added_up() {
+    local script='for i in $(seq 40); do actor "hold Audio 4194304"; done'
+    expect_status 0 run --tree --budget Heap=12M --budget platform:Total=48M --save out.llm sh -c "$script"
+    expect_status 0 llmtop check --tree out.llm --budget Heap=12M --budget platform:Total=48M
+}
+
+test_a_lone_process_is_its_own_tree() {
+    expect_status 0 run --tree --budget Net=1M sh -c 'exec actor "hold Audio 8388608" "hold Net 1"'
+    run --save out.llm actor 'hold Audio 8388608' 'hold Net 1'
+    expect_status 0 llmtop check --tree out.llm --budget Net=1M
+}
+
 test_a_tree_that_ended_while_llmtop_stood_still_cannot_pass() {
-    start_job llmtop run --headless --tree --budget Heap=12M sh -c "echo \$\$ >sh.pid; kill -STOP \$PPID; $PAIR"
+    start_job llmtop run --headless --tree --budget Heap=12M --save out.llm sh -c "echo \$\$ >sh.pid; kill -STOP \$PPID; $PAIR"
     on_exit 'kill -CONT $job'
     wait_until has_ended "$(announced sh.pid)"
     kill -CONT "$job"
     finish_job 2
     expect_match "$(cat job.err)" 'between two readings of the tree'
+    expect_status 2 llmtop check --tree out.llm --budget Heap=12M
+    expect_said 'between two readings of the tree'
+    expect_status 0 llmtop check out.llm --budget Heap=12M
 }
 
 # A block is in the heap before its pages are resident.

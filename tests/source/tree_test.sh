@@ -155,6 +155,14 @@ print(len({row["row"] for row in rows if row["sheet"] == "processes"}))')" 4 5 "
     expect_figure .sets.Functions.load_settings.bytes $((8 * MIB))
 }
 
+test_what_a_process_allocates_as_it_starts_is_no_trend() {
+    local trends='[.sheets.processes.rows[].values.trend]'
+    start_server 2
+    start_recording
+    wait_until has_recorded "$trends | all(. != null)"
+    expect_figure "$trends | map(. < 1024) | all" true
+}
+
 test_orphans_stay_and_what_they_inherited_still_counts_once() {
     start_server 3
     start_recording

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
+#include "base/open_files.h"
 #include "cli/run/launch/preload_check.h"
 #include "cli/run/launch/run_signals.h"
 #include "proc/procfs.h"
@@ -10,7 +11,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 static enum poll_level poll_level_of(const struct run *run, bool headless)
 {
@@ -37,9 +37,7 @@ void run_begin(struct run *run, bool headless)
     run->untracked_since = run->scan_timer.began;
 
     /* Each capture holds a descriptor. The program has started, so it keeps the limit that it was given. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){.rlim_cur = files.rlim_max, .rlim_max = files.rlim_max});
+    open_files_raise_limit();
 }
 
 /* A server that cannot be tracked is told of at once, not when it ends. */
@@ -74,8 +72,7 @@ static void scan(struct run *run, int64_t now)
 {
     struct error error;
     const int64_t before = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    if (!source_scan_is_tracing())
-        descendants_look(&run->descendants, run->program.witness.pid);
+    descendants_look(&run->descendants, run->program.witness.pid);
     oom_kills_before_scan(&run->oom_kills);
     if (!family_scan(&run->family, &error))
         deferred_errors_fail(&run->errors, &error);

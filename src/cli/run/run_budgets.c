@@ -192,16 +192,15 @@ void run_budgets_see_tree(struct run_budgets *budgets, const struct run_tree *tr
     budget_result_add(&budgets->gate.result, &budgets->gate.limits, &budgets->tree);
 }
 
-/* A run may be so brief that its tree misses every process. */
+/* A lone process has been judged by itself. */
 static void allow_for_missed_by_tree(struct run_budgets *budgets)
 {
-    for (enum omission id = OMISSION_OTHER_HEAP; id <= OMISSION_OTHER_RSS; id++) {
-        static const struct gap_cause cause = {
-            .text = "brief processes came and went between two readings of the tree, perhaps together",
-            .remedy = "raise the budget to that figure, or leave --tree out to judge each by itself"};
-        const struct gap gap = {&cause, budgets->missed_by_tree.ceilings[id]};
+    if (family_count_processes(budgets->family) < 2)
+        return;
+    for (enum omission id = OMISSION_BRIEF_HEAP; id <= OMISSION_BRIEF_RSS; id++) {
+        const struct gap gap = {omission_cause(id), budgets->missed_by_tree.ceilings[id]};
         if (gap.ceiling > 0)
-            budget_result_add_unseen(&budgets->gate.result, gap, omission_cause(id)->bounded, false);
+            budget_result_add_unseen(&budgets->gate.result, gap, gap.cause->bounded, false);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "base/xalloc.h"
 #include "cli/message.h"
 #include "recording/write/recorder.h"
+#include "snapshot/gap.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -168,13 +169,6 @@ static void step_tree(struct run_recording *recording, const struct family *fami
     member_capture_step(&recording->tree_capture, true, due, errors);
 }
 
-static void end_tree(struct run_recording *recording, struct deferred_errors *errors)
-{
-    const struct omissions missed = run_tree_omissions(recording->tree);
-    member_capture_omit(recording->tree_capture, &missed, errors);
-    member_capture_finish(&recording->tree_capture, errors);
-}
-
 size_t run_recording_step(struct run_recording *recording, struct family *family, int64_t *due,
                           struct deferred_errors *errors)
 {
@@ -205,7 +199,7 @@ static void tell_choice(const struct run_recording *recording)
     if (all->count < 2)
         return;
     message("'%s' holds %s", recording->options.path, member_names_text(all).text);
-    message("it opens on %s, which peaked highest; --process GLOB or --tree chooses",
+    message("it opens on %s, which peaked highest; see --process and --tree",
             text_within(all->highest[0].program, MEMBER_NAME_ROOM).text);
 }
 
@@ -223,6 +217,9 @@ static void close_file(struct run_recording *recording, const struct family *fam
     struct omissions omissions = omissions_of_run(family, mark, recording->unrecorded);
     if (!recording->lost_a_child)
         omissions.ceilings[OMISSION_LOST_CHILD] = 0;
+    const struct omissions missed_by_tree = run_tree_omissions(recording->tree);
+    if (recording->tree->source || family_count_processes(family) > 1)
+        omissions_add(&omissions, &missed_by_tree);
     struct error error;
     const bool ended = recorder_end_run(recording->writer, &omissions, &error);
     if (recording_writer_close(recording->writer, &error) && ended)
@@ -242,7 +239,7 @@ void run_recording_finish(struct run_recording *recording, struct family *family
         if (member->recorded)
             end(recording, family, member, errors);
     }
-    end_tree(recording, errors);
+    member_capture_finish(&recording->tree_capture, errors);
     record_brief(recording, family, errors);
     if (recording->writer)
         close_file(recording, family, mark, errors);

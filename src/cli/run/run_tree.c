@@ -2,7 +2,6 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
-#include "base/xalloc.h"
 #include "snapshot/process_table.h"
 #include "source/source_loading.h"
 #include "source/tree/tree_source.h"
@@ -22,35 +21,24 @@ static bool is_due_to_open(const struct run_tree *tree, const struct family *fam
     return live > 0 && (tree->is_asked_for || (tree->is_recorded && live + family->unseen.count > 1));
 }
 
-/* Of the processes that ran at one instant, the last to end finds the others among those that ended in its life. */
-static void note_brief(struct run_tree *tree, const struct member *member, int64_t now)
+/* A killed image has not noted when it ended. The next scan may yet find an image that began during the last. */
+static void note_unread(struct run_tree *tree, struct family *family, bool will_be_read)
 {
-    XRESERVE(tree->brief, tree->brief_capacity, tree->brief_count + 1);
-    tree->brief[tree->brief_count++] =
-        (struct brief_process){now, member->image.likely_peak_rss, member->image.heap_peak};
-    int64_t rss = 0, heap = 0;
-    size_t kept = 0;
-    for (const struct brief_process *other = tree->brief; other < tree->brief + tree->brief_count; other++) {
-        if (other->ended >= member->began) {
-            rss = bounded(rss + other->rss);
-            heap = bounded(heap + other->heap);
-        }
-        if (now - other->ended <= 2 * READING_PERIOD)
-            tree->brief[kept++] = *other;
-    }
-    tree->brief_count = kept;
-    tree->brief_rss = larger(tree->brief_rss, rss);
-    tree->brief_heap = larger(tree->brief_heap, heap);
-}
-
-static void note_ended(struct run_tree *tree, struct family *family, int64_t now)
-{
+    const int64_t now = clock_wall();
+    int64_t horizon = now - READING_PERIOD;
     for (struct member *member = family->members; member < family->members + family->count; member++) {
-        if (member_is_live(member) || member->image_in_tree == member->image.started)
+        const struct catalog_entry *image = &member->image;
+        if (member->image_in_tree == image->started)
             continue;
-        member->image_in_tree = member->image.started;
-        note_brief(tree, member, now);
+        if (member_is_live(member) && will_be_read) {
+            horizon = smaller(horizon, image->started);
+            continue;
+        }
+        member->image_in_tree = image->started;
+        overlap_add(&tree->unread, (struct lifetime){image->started, image->ended ? image->ended : now,
+                                                     image->likely_peak_rss, image->heap_peak});
     }
+    overlap_update(&tree->unread, horizon);
 }
 
 static bool is_listed(const struct table *processes, int32_t pid)
@@ -76,7 +64,7 @@ bool run_tree_step(struct run_tree *tree, struct family *family, const struct de
     if (!tree->is_asked_for && !tree->is_recorded)
         return false;
     const int64_t now = clock_now();
-    note_ended(tree, family, now);
+    note_unread(tree, family, tree->source || !last);
     if (!tree->source && !last && descendants->root != 0 && is_due_to_open(tree, family)) {
         tree->source = tree_source_of_run(descendants, family->first_pid);
         source_use_read_options(tree->source, family->read_options);
@@ -108,8 +96,8 @@ static int64_t ceiling_of(const struct run_tree *tree, enum group_id group, enum
 struct omissions run_tree_omissions(const struct run_tree *tree)
 {
     return (struct omissions){{
-        [OMISSION_OTHER_HEAP] = ceiling_of(tree, GROUP_DEFAULT, BUILTIN_HEAP, tree->brief_heap, NOTABLE_HEAP),
-        [OMISSION_OTHER_RSS] = ceiling_of(tree, GROUP_PLATFORM, BUILTIN_TOTAL, tree->brief_rss, NOTABLE_RSS),
+        [OMISSION_BRIEF_HEAP] = ceiling_of(tree, GROUP_DEFAULT, BUILTIN_HEAP, tree->unread.heap, NOTABLE_HEAP),
+        [OMISSION_BRIEF_RSS] = ceiling_of(tree, GROUP_PLATFORM, BUILTIN_TOTAL, tree->unread.rss, NOTABLE_RSS),
     }};
 }
 
@@ -117,5 +105,5 @@ void run_tree_free(struct run_tree *tree)
 {
     source_close(tree->source);
     snapshot_free(&tree->latest);
-    mem_free(tree->brief);
+    overlap_free(&tree->unread);
 }

@@ -4,6 +4,7 @@
 #define CLI_RUN_RUN_TREE_H
 
 #include "cli/run/family/family.h"
+#include "cli/run/family/overlap.h"
 #include "proc/descendants.h"
 
 /* Zero it, and set the first three. */
@@ -16,12 +17,7 @@ struct run_tree {
     struct snapshot latest;
     int64_t due;
 
-    /* Processes that may have come and gone between two readings, and the most that they can have held at once. */
-    struct brief_process {
-        int64_t ended, rss, heap;
-    } * brief;
-    size_t brief_count, brief_capacity;
-    int64_t brief_rss, brief_heap;
+    struct overlap unread; /* the images that came and went between two readings */
 };
 
 /* After each scan. Returns whether `latest` is new; with `last` it is, if there is a tree. */

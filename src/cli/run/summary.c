@@ -28,11 +28,6 @@ static void tell_named(const char *before, const char *name, const char *after)
     message("%s%s%s", before, text_within(name, (size_t)larger(room, 8)).text, after);
 }
 
-static size_t count_processes(const struct family *family)
-{
-    return family->exited + family->lost.count + family->count;
-}
-
 /* What is known of the highest image's peak RSS. */
 struct peak_rss {
     int64_t least, most;
@@ -44,7 +39,7 @@ static struct peak_rss peak_rss_of(const struct family *family)
     const struct catalog_entry *image = &family->highest.image;
     if (image->has_final_peak || image->state == PROCESS_LIVE)
         return (struct peak_rss){image->peak_rss, image->peak_rss};
-    if (count_processes(family) == 1 && family->unseen.count == 0 && family_had_larger(family, image->peak_rss))
+    if (family_count_processes(family) == 1 && family->unseen.count == 0 && family_had_larger(family, image->peak_rss))
         return (struct peak_rss){family->highest_rss, family->highest_rss};
     return (struct peak_rss){image->peak_rss, larger(image->peak_rss, family_ceiling(family))};
 }
@@ -53,7 +48,7 @@ static void tell_process(const struct family *family)
 {
     const struct catalog_entry *image = &family->highest.image;
     const struct peak_rss rss = peak_rss_of(family);
-    const size_t count = count_processes(family);
+    const size_t count = family_count_processes(family);
     struct text after = text_format(count > 1 ? " (%d) peaked highest" : " (%d) peaked", image->pid);
     if (rss.least > 0)
         text_append(&after, " at %s%s MiB RSS", rss.most > rss.least ? ">=" : "",
@@ -177,7 +172,7 @@ static void tell_tree(const struct run_tree *tree)
     const struct row *total = snapshot_builtin(&tree->latest, GROUP_PLATFORM, BUILTIN_TOTAL);
     if (!tree->is_asked_for || !total || total->peak == UNAVAILABLE)
         return;
-    const int64_t most = larger(total->peak_bound, run_tree_omissions(tree).ceilings[OMISSION_OTHER_RSS]);
+    const int64_t most = larger(total->peak_bound, run_tree_omissions(tree).ceilings[OMISSION_BRIEF_RSS]);
     struct text line =
         text_format("the tree's highest reading was %s MiB PSS", format_size_brief(total->peak, UNIT_MIB).text);
     if (most - total->peak > total->peak / NOTABLE_SHARE)

@@ -88,7 +88,6 @@ static const char *copy_through_any_thread(struct freeze *freeze)
     return why;
 }
 
-/* If memory does run out, the kernel should kill the copy and not the program. */
 static void park_copy(struct tracee *copy)
 {
     if (run_first_call(copy, clock_now() + COPY_PATIENCE))
@@ -96,7 +95,7 @@ static void park_copy(struct tracee *copy)
     char *path = xformat("/proc/%d/oom_score_adj", copy->id);
     const int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd >= 0) {
-        dprintf(fd, "1000");
+        dprintf(fd, "%d", TRACER_COPY_OOM_SCORE_ADJ);
         close(fd);
     }
     free(path);

@@ -1,6 +1,5 @@
 #include "recording/read/member_choice.h"
 
-#include "base/bounds.h"
 #include "base/text_sanitize.h"
 #include "snapshot/gap.h"
 
@@ -24,7 +23,7 @@ bool member_choice_make(struct member_choice *choice, const struct source_option
         return true;
     const bool takes_tree = options->tree && roster->tree.is_described;
     choice->entry = takes_tree ? &roster->tree : roster_choose(roster, glob);
-    choice->role = takes_tree ? MEMBER_TREE : options->tree ? MEMBER_FOR_TREE : glob ? MEMBER_CHOSEN : MEMBER_FOR_RUN;
+    choice->role = options->tree ? MEMBER_TREE : glob ? MEMBER_CHOSEN : MEMBER_FOR_RUN;
     return choice->entry || refuse(glob, path, roster_describe(roster), error);
 }
 
@@ -55,22 +54,16 @@ static bool is_chosen(const struct member_choice *choice, const struct snapshot 
     return choice->role == MEMBER_CHOSEN || last->omissions.ceilings[OMISSION_BY_CHOICE] > 0;
 }
 
-static int64_t combine(enum member_role role, int64_t so_far, int64_t peak)
-{
-    return role == MEMBER_FOR_TREE ? bounded(bounded(so_far) + peak) : larger(so_far, peak);
-}
-
 /* `omissions` begin with the largest of the unrecorded. */
 static void omit_other_members(const struct member_choice *choice, struct omissions *omissions)
 {
     const struct roster *roster = choice->roster;
-    int64_t *heap = &omissions->ceilings[OMISSION_OTHER_HEAP], *rss = &omissions->ceilings[OMISSION_OTHER_RSS];
-    const bool adds_own = choice->role == MEMBER_FOR_TREE && (roster->count > 1 || *rss > 0);
+    omissions->ceilings[OMISSION_BRIEF_HEAP] = omissions->ceilings[OMISSION_BRIEF_RSS] = 0;
     for (const struct roster_entry *entry = roster->entries; entry < roster->entries + roster->count; entry++) {
-        if (entry == choice->entry && !adds_own)
+        if (entry == choice->entry)
             continue;
-        *heap = combine(choice->role, *heap, entry->member.peaks.heap);
-        *rss = combine(choice->role, *rss, entry->member.peaks.rss);
+        omission_raise(omissions, OMISSION_OTHER_HEAP, entry->member.peaks.heap);
+        omission_raise(omissions, OMISSION_OTHER_RSS, entry->member.peaks.rss);
     }
 }
 

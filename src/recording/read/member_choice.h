@@ -5,10 +5,9 @@
 #include "recording/read/roster.h"
 
 enum member_role {
-    MEMBER_FOR_RUN,  /* nobody chose it, so every other process is left out */
-    MEMBER_FOR_TREE, /* the same, and the others may have come on top of it */
-    MEMBER_TREE,     /* it holds the other members, and has its own bound for the brief ones */
-    MEMBER_CHOSEN,   /* no other process counts */
+    MEMBER_FOR_RUN, /* nobody chose it, so every other process is left out */
+    MEMBER_TREE,    /* it holds the other members, and the run's end has a bound for those that it missed */
+    MEMBER_CHOSEN,  /* no other process counts */
 };
 
 /* Zeroed for a recording of one process. */

@@ -84,6 +84,8 @@ static bool describe(struct catalog_entry *entry, int fd, const struct pid_names
                                .file_bytes = (int64_t)status.st_blocks * 512};
     if (liveness.state == PROCESS_LIVE && *liveness.proc)
         read_process(entry, liveness.proc);
+    if (liveness.state == PROCESS_EXITED && header.ended > 0 && identity->began > 0)
+        entry->ended = large_sum(large_sum(0, identity->began_wall), header.ended - identity->began);
     entry->likely_peak_rss = entry->peak_rss > 0 ? entry->peak_rss : entry->heap_peak;
     text_escape(entry->program, sizeof entry->program, identity->program,
                 strnlen(identity->program, sizeof identity->program));

@@ -17,11 +17,11 @@ struct catalog_entry {
     uint64_t pid_namespace, start_ticks;
     uint64_t run;
     enum process_state state;
-    bool replaced;    /* the image ended by exec, and counts as exited */
-    bool oom_killed;  /* a reader has found that */
-    bool leaving;     /* it is live, but in the middle of its exit or exec */
-    bool awaits_scan; /* at its exit, under `run --scan` */
-    int64_t started;
+    bool replaced;                   /* the image ended by exec, and counts as exited */
+    bool oom_killed;                 /* a reader has found that */
+    bool leaving;                    /* it is live, but in the middle of its exit or exec */
+    bool awaits_scan;                /* at its exit, under `run --scan` */
+    int64_t started, ended;          /* on clock_wall(); the latter is 0 unless it has exited or gone on by exec */
     int64_t found_dead, last_active; /* these two order the deaths */
     int64_t heap, heap_peak;         /* from the header alone, so within 64 KiB a thread */
     int64_t rss;                     /* UNAVAILABLE unless live */

@@ -2,6 +2,7 @@
 #include "base/xalloc.h"
 #include "snapshot/gap.h"
 #include "snapshot/process_table.h"
+#include "snapshot/row_values.h"
 #include "source/tree/process_tree.h"
 
 #include <stdlib.h>
@@ -80,6 +81,8 @@ static void add_members(const struct process_tree *tree, struct snapshot *sum)
     for (size_t i = 0; i < tree->count; i++) {
         const struct tree_member *member = tree->members[i];
         const int64_t measured = member->membership.measured;
+        if (member->is_copy)
+            continue;
         if (member->is_forbidden)
             select_member(&forbidden, member);
         else if (tree_member_is_tracked(member))
@@ -95,11 +98,22 @@ static void add_members(const struct process_tree *tree, struct snapshot *sum)
     warn_of(sum, &untracked, GAP_UNTRACKED_MEMBER, "not tracked, so some of the heap is in no tag");
 }
 
-static void set_pss(struct table_row *row, size_t column, const struct tree_member *member)
+static const struct tree_member *copy_of(const struct process_tree *tree, const struct tree_member *member)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        if (tree->members[i]->is_copy && tree->members[i]->has_figures && tree->members[i]->parent_pid == member->pid)
+            return tree->members[i];
+    return NULL;
+}
+
+static void set_pss(struct table_row *row, size_t column, const struct tree_member *member,
+                    const struct tree_member *copy)
 {
     const struct row *total =
         member->has_figures ? snapshot_builtin(&member->snapshot, GROUP_PLATFORM, BUILTIN_TOTAL) : NULL;
-    (total && total->estimate ? table_estimate : table_set)(row, column, (double)(total ? total->bytes : UNAVAILABLE));
+    const int64_t lent = copy ? tree_member_bytes(copy, GROUP_PLATFORM, BUILTIN_TOTAL) : 0;
+    const bool estimate = copy || (total && total->estimate);
+    (estimate ? table_estimate : table_set)(row, column, (double)(total ? value_add(total->bytes, lent) : UNAVAILABLE));
 }
 
 static void list_members(const struct process_tree *tree, struct snapshot *sum)
@@ -124,7 +138,10 @@ static void list_members(const struct process_tree *tree, struct snapshot *sum)
         table_say(table, "Crashed or killed so far: %zu, most recently %s.", tree->deaths, tree->last_death.text);
     for (size_t i = 0; i < tree->count; i++) {
         const struct tree_member *member = tree->members[i];
-        const bool is_tracked = tree_member_is_tracked(member);
+        if (member->is_copy)
+            continue;
+        const struct tree_member *copy = copy_of(tree, member);
+        const bool is_tracked = tree_member_is_tracked(member), knows_private = member->membership.measured && !copy;
         const char *pid = table_format(table, "%d", member->pid);
         struct table_row *row = TABLE_ADD_ROW(table, .name = table_format(table, "%u", member->number),
                                               .label = *member->title ? member->title : pid, .link = pid);
@@ -133,8 +150,8 @@ static void list_members(const struct process_tree *tree, struct snapshot *sum)
         table_set_text(row, USER, member->user);
         table_set_text(row, TRACKED, is_tracked || member->shares_heap ? "yes" : "no");
         table_set_int(row, RSS, member->membership.rss);
-        set_pss(row, PSS, member);
-        table_set_int(row, PRIVATE, member->membership.measured ? member->membership.pss.private_bytes : UNAVAILABLE);
+        set_pss(row, PSS, member, copy);
+        table_set_int(row, PRIVATE, knows_private ? member->membership.pss.private_bytes : UNAVAILABLE);
         table_set_int(row, HEAP, is_tracked ? member->membership.heap : UNAVAILABLE);
         table_set(row, TREND, tree_member_trend(member, sum->time));
     }

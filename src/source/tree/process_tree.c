@@ -1,12 +1,12 @@
 #include "source/tree/process_tree.h"
 
+#include "base/open_files.h"
 #include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 /* Reading and measuring each take one part in so many of a processor. */
 enum { READING_SHARE = 100, MEASURING_SHARE = 125 };
@@ -36,14 +36,6 @@ bool process_tree_has_rested(const struct process_tree *tree)
     return has_rested(&tree->reading, READING_SHARE);
 }
 
-/* Each tracked member takes a descriptor. */
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 struct process_tree *process_tree_new(const struct descendants *descendants, int32_t pid)
 {
     struct process_tree *tree = xalloc(1, sizeof *tree);
@@ -51,7 +43,7 @@ struct process_tree *process_tree_new(const struct descendants *descendants, int
     tree->to_wall = clock_wall() - clock_now();
     tree->descendants = *descendants;
     merge_begin(&tree->departed);
-    allow_many_files();
+    open_files_raise_limit(); /* each tracked member takes a descriptor */
     return tree;
 }
 
@@ -230,7 +222,8 @@ static bool any_runs(const struct process_tree *tree)
     return false;
 }
 
-/* A page of a file that a member has touched or let go since it was measured may or may not be new to the tree. */
+/* A page of a file that a member has touched or let go since it was measured may or may not be new to the tree. A
+ * scan's copy has no tracker to tell whose its pages are. */
 static int64_t doubt_of_shares(const struct process_tree *tree)
 {
     int64_t doubt = tree->moved_shares;
@@ -240,7 +233,7 @@ static int64_t doubt_of_shares(const struct process_tree *tree)
         const int64_t change = value_subtract(files, member->measured_file_rss);
         if (member->has_figures && change != UNAVAILABLE)
             doubt += llabs(change);
-        if (!member->has_figures || member->membership.is_measuring)
+        if (!member->has_figures || member->membership.is_measuring || member->is_copy)
             doubt += member->has_figures ? shared_part(member) : bounded(member->membership.rss);
     }
     return doubt < NEGLIGIBLE ? 0 : doubt;
@@ -272,7 +265,7 @@ static void drop_member(struct process_tree *tree, struct tree_member *member)
         process->is_member = false;
     if (tree_member_is_tracked(member))
         merge_add(&tree->departed, &member->snapshot, &member->code, MERGE_HISTORY);
-    if (member->snapshot.state == PROCESS_DEAD) {
+    if (member->snapshot.state == PROCESS_DEAD && !member->is_copy) {
         tree->deaths++;
         tree->last_death = text_format("%d (%s)%s", member->pid, member->title,
                                        member->snapshot.oom_killed ? ", by the OOM killer" : "");

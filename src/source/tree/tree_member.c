@@ -20,6 +20,9 @@
 
 #define TREND_STEP (30 * SECOND)
 
+/* What a process allocates as it starts is no trend. */
+#define START_UP SECOND
+
 /* The kernel keeps its high-water mark in batches, by each processor. */
 enum { MARK_SLACK = 1 << 20 };
 
@@ -56,25 +59,21 @@ static bool is_forbidden(int32_t pid)
     return fd < 0 && (errno == EACCES || errno == EPERM);
 }
 
-/* A scan's copy of the program stays in, as it takes its share of the program's pages. */
-static bool is_tracer(const char *proc)
-{
-    struct procfs_stat stat;
-    return procfs_read_stat(proc, &stat) && strcmp(stat.name, TRACER_NAME) == 0;
-}
-
 struct tree_member *tree_member_open(int32_t pid)
 {
     char proc[LIVENESS_PROC_SIZE];
     uint64_t start_ticks;
     clockid_t clock;
-    if (!liveness_find_thread(pid, proc, &start_ticks) || is_tracer(proc) || clock_getcpuclockid(pid, &clock) != 0)
+    const enum tracer_role role = tracer_role_of(pid);
+    if (role == TRACER_ROLE_TRACER || !liveness_find_thread(pid, proc, &start_ticks) ||
+        clock_getcpuclockid(pid, &clock) != 0)
         return NULL;
     struct tree_member *member = xalloc(1, sizeof *member);
     *member = (struct tree_member){
         .pid = pid, .start_ticks = start_ticks, .clock = clock, .cpu_time = UNAVAILABLE, .user_id = UNAVAILABLE};
     member->membership.rss = member->membership.anonymous = UNAVAILABLE;
     member->code.pid = pid;
+    member->is_copy = role == TRACER_ROLE_COPY;
     member->is_forbidden = is_forbidden(pid);
     use_source(member, open_source(member));
     return member;
@@ -217,7 +216,8 @@ static int64_t size_of(const struct tree_member *member)
 
 static void note_size(struct tree_member *member, int64_t time, int64_t bytes)
 {
-    if (bytes == UNAVAILABLE || (member->newer.time != 0 && time - member->newer.time < TREND_STEP))
+    if (bytes == UNAVAILABLE || time - member->snapshot.started < START_UP ||
+        (member->newer.time != 0 && time - member->newer.time < TREND_STEP))
         return;
     const struct size_sample sample = {time, bytes};
     member->older = member->newer.time != 0 ? member->newer : sample;

@@ -33,6 +33,7 @@ struct tree_member {
     bool has_figures, is_new; /* the latter until its growth has been updated */
     bool is_forbidden;        /* we may not read its memory */
     bool shares_heap;         /* it was forked from a tracked process, and has no segment of its own yet */
+    bool is_copy;             /* of its parent, by a scan: it is read only for its share of the parent's pages */
     bool has_ended;
 
     int64_t highest_rss;                /* that was read */

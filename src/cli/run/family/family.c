@@ -38,6 +38,11 @@ struct source *member_open(const struct family *family, const struct member *mem
     return source;
 }
 
+size_t family_count_processes(const struct family *family)
+{
+    return family->exited + family->lost.count + family->count;
+}
+
 const struct member *family_first(const struct family *family)
 {
     for (size_t i = 0; i < family->count; i++)

@@ -99,6 +99,9 @@ void family_measure(struct family *family);
 /* The member that this is an image of, or NULL. It searches. */
 const struct member *family_find(const struct family *family, const struct catalog_entry *entry);
 
+/* All that were ever tracked. */
+size_t family_count_processes(const struct family *family);
+
 /* NULL while it is not tracked. */
 const struct member *family_first(const struct family *family);
 

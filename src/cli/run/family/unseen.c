@@ -6,6 +6,7 @@
 #include "base/xalloc.h"
 #include "cli/message.h"
 #include "cli/run/launch/preload_check.h"
+#include "inject/tracer.h"
 #include "proc/procfs.h"
 #include "snapshot/format.h"
 #include "source/live/finder.h"
@@ -142,7 +143,7 @@ static void examine(struct unseen_search *search, struct process *process)
     if (stat.forked && (process->maps_segment || (process->maps_segment = finder_may_map_segment(proc))))
         return;
     const int64_t peak_rss = procfs_number(proc, "status", "VmHWM:");
-    if (peak_rss == UNAVAILABLE)
+    if (peak_rss == UNAVAILABLE || tracer_role_of(process->pid) != TRACER_ROLE_NONE)
         return;
 
     struct suspect *suspect = suspect_for(search, process->pid, &stat);

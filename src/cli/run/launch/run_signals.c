@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/mem.h"
+#include "source/source_scan.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -126,12 +127,13 @@ bool run_signals_wait(struct program *program, int64_t due)
     return false;
 }
 
-/* 0 unless the program is stopped now, by job control, and that has not been taken. */
+/* 0 unless the program is stopped now, by job control, and that has not been taken. Where a scan's tracer is a thread
+ * of llmtop's, its stops show here too, and must be left to it. */
 static int stop_signal(const struct program *program, int flags)
 {
     siginfo_t child = {0};
-    if (!program->running || waitid(P_PID, (id_t)program->pid, &child, WSTOPPED | WNOHANG | flags) != 0 ||
-        child.si_pid == 0)
+    if (!program->running || source_scan_is_tracing() ||
+        waitid(P_PID, (id_t)program->pid, &child, WSTOPPED | WNOHANG | flags) != 0 || child.si_pid == 0)
         return 0;
     return child.si_status == SIGTSTP || child.si_status == SIGTTIN || child.si_status == SIGTTOU ? child.si_status : 0;
 }

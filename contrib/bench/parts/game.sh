@@ -16,6 +16,8 @@ compare_game() {
 
 part_game() {
     games_start_display
+    disown "$display_pid" # race_pair waits for every job
+    trap 'kill "$display_pid"; end_background_jobs' EXIT
     rm -rf input && mkdir input && cd input
     games_godot 1000
     cd ..

@@ -10,9 +10,9 @@ CFLAGS = -std=gnu11 -gline-tables-only -Wall -Wextra
 FUZZ = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 RACE = -fsanitize=thread -DTRACKER_STRICT_ATOMICS
 
-# Each folder's files.am says which library a source belongs to.
+# Each folder's files.am says which library a source belongs to. Only Automake can read that of the graphics library.
 .DEFAULT_GOAL = all
-include $(wildcard $(root)/src/*/files.am)
+include $(filter-out %/graphics/files.am,$(wildcard $(root)/src/*/files.am))
 objects = $(patsubst %.c,$(1)/%.o,$(filter %.c,$(shared_sources) $(2)))
 readers := $(call objects,fuzz,$(filter-out src/term/% src/export/html/%,$(libllmtop_la_SOURCES)) \
 	src/inject/unsupported.c tests/fuzz/fuzz.c)

@@ -11,12 +11,12 @@ struct analysis;
 
 /* Begins to sample. It shares the read options, which nothing else may change. */
 struct analysis *analysis_start(int32_t pid, int64_t started, struct read_options *read_options, struct error *error);
-void analysis_stop(struct analysis *analysis);
+void analysis_stop(struct analysis *self);
 
 /* The slow half of a step, which needs no log. `reader` is of the process's latest image, or NULL without a tracker. */
-void analysis_read(struct analysis *analysis, struct segment_reader *reader);
+void analysis_read(struct analysis *self, struct segment_reader *reader);
 
 /* The quick half. With `flush` the log then reaches up to the reading; otherwise it may lag by a second. */
-void analysis_write(struct analysis *analysis, struct log_builder *builder, bool flush);
+void analysis_write(struct analysis *self, struct log_builder *builder, bool flush);
 
 #endif

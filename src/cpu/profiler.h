@@ -26,18 +26,18 @@ struct profiled_process {
 struct profiler;
 
 struct profiler *profiler_new(void);
-void profiler_free(struct profiler *profiler);
+void profiler_free(struct profiler *self);
 
 /* It must not be sampling. It takes the handle, also on failure, and of the read options only the symbols' folders. The
  * log goes on from any earlier spell. */
-bool profiler_start(struct profiler *profiler, const struct profiled_process *process,
+bool profiler_start(struct profiler *self, const struct profiled_process *process,
                     const struct read_options *read_options, struct error *error);
 
 /* It does not wait. */
-void profiler_stop(struct profiler *profiler);
+void profiler_stop(struct profiler *self);
 
 /* False too once the process has ended. */
-bool profiler_is_sampling(struct profiler *profiler);
+bool profiler_is_sampling(struct profiler *self);
 
 enum profiler_wait {
     PROFILER_WAIT_BRIEFLY,  /* no longer than a key may go unanswered, so the copy may fall short while symbols load */
@@ -46,6 +46,6 @@ enum profiler_wait {
 };
 
 /* Brings a copy of the log up to the present. */
-void profiler_read(struct profiler *profiler, struct activity_log *copy, enum profiler_wait wait);
+void profiler_read(struct profiler *self, struct activity_log *copy, enum profiler_wait wait);
 
 #endif

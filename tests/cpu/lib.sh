@@ -20,9 +20,9 @@ has_samples() {
     [[ $(show 'stat cpu' 2>&1) == *limit_frame_rate* ]]
 }
 
-# play [ARGUMENT...]: under `run --cpu`, until it has been sampled. $game may name another build.
+# Under `run --cpu`, until it has been sampled. $game may name another build, and $mode its argument.
 play() {
-    start_probe "${as_user[@]}" llmtop run --headless --cpu --save game.llm --interval 0.1 -- "${game:-$STUTTER}" "$@"
+    start_probe "${as_user[@]}" llmtop run --headless --cpu --save game.llm --interval 0.1 -- "${game:-$STUTTER}" ${mode:+"$mode"}
     wait_until has_samples
 }
 

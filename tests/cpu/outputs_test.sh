@@ -28,7 +28,7 @@ test_without_samples_untimed_time_is_not_called_work() {
 }
 
 test_a_server_has_its_functions_per_second() {
-    play server
+    mode=server play
     finish
     expect_match "$(show 'stat cpu')" "CPU.* per second.*limit_frame_rate (~[0-9.]+ ms )*~[0-9]{2,}\."
 }

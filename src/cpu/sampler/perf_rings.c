@@ -59,7 +59,8 @@ static int open_event(struct perf_rings *self, int32_t thread_id, size_t process
     void *head = mmap(NULL, mapped_size(self), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (head == MAP_FAILED)
         return errno == EPERM ? ENOMEM : errno;
-    *ring = (struct ring){fd, head};
+    ring->fd = fd;
+    ring->head = head;
     mapped_in_all += mapped_size(self);
     return 0;
 }

@@ -15,12 +15,12 @@ struct perf_rings;
 
 /* NULL if the kernel refuses; the error is then a sentence that says how to be allowed. */
 struct perf_rings *perf_rings_open(int32_t pid, struct error *error);
-void perf_rings_close(struct perf_rings *rings);
+void perf_rings_close(struct perf_rings *self);
 
 /* Whether time in the kernel gives samples too, which takes privilege. */
-bool perf_rings_see_kernel(const struct perf_rings *rings);
+bool perf_rings_see_kernel(const struct perf_rings *self);
 
 /* A ring holds a few dozen milliseconds, and drops the samples that come after those. */
-void perf_rings_drain(struct perf_rings *rings, const struct perf_visitor *visitor);
+void perf_rings_drain(struct perf_rings *self, const struct perf_visitor *visitor);
 
 #endif

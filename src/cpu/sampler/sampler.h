@@ -10,15 +10,15 @@
 struct sampler;
 
 struct sampler *sampler_start(int32_t pid, struct error *error);
-void sampler_stop(struct sampler *sampler);
+void sampler_stop(struct sampler *self);
 
 /* The modules and sites behind the batches, as they stood at the last one. */
-const struct stack_table *sampler_code(const struct sampler *sampler);
+const struct stack_table *sampler_code(const struct sampler *self);
 
 /* Replaces the batch with all that has happened up to now. `lack` says what cannot be sampled, or is "". */
-void sampler_take(struct sampler *sampler, struct batch *batch, struct text *lack);
+void sampler_take(struct sampler *self, struct batch *batch, struct text *lack);
 
 /* Has the thread that ends the frames looked at often, however little it runs. At first that is the main thread. */
-void sampler_attend_to(struct sampler *sampler, int32_t thread_id);
+void sampler_attend_to(struct sampler *self, int32_t thread_id);
 
 #endif

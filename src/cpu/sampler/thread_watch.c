@@ -166,7 +166,7 @@ void thread_watch_look(struct thread_watch *watch, struct watch_context *context
     watch->looked_at = whole.end;
     watch->sampled = 0;
 
-    const char state = read_counts(watch, context, &watch->counts) ? read_stat(watch, context) : 'X';
+    const int state = read_counts(watch, context, &watch->counts) ? read_stat(watch, context) : 'X';
     watch->thread.has_ended = state == 'X' || state == 'Z';
     if (watch->thread.has_ended) {
         add(context, whole, ACTIVITY_ALL_ON_PROCESSOR, sampled, NULL);

@@ -58,13 +58,13 @@ static int32_t locals_by_prologue(const uint8_t *code, size_t size)
 {
     int32_t locals = 0;
     for (size_t at = 0; at + 7 <= size; at++) {
-        int32_t step = code[at + 3];
+        int32_t taken = code[at + 3];
         if (memcmp(code + at, "\x48\x81\xec", 3) == 0)
-            memcpy(&step, code + at + 3, sizeof step);
-        else if (memcmp(code + at, "\x48\x83\xec", 3) != 0 || step > INT8_MAX)
+            memcpy(&taken, code + at + 3, sizeof taken);
+        else if (memcmp(code + at, "\x48\x83\xec", 3) != 0 || taken > INT8_MAX)
             continue;
-        locals += step > 0 && step < 1 << 24 ? step : 0;
-        if (step != CHUNK)
+        locals += taken > 0 && taken < 1 << 24 ? taken : 0;
+        if (taken != CHUNK)
             break;
     }
     return locals;

@@ -63,7 +63,7 @@ static void add_clause(struct text *text, const struct activity_log *log, const 
 /* Text that did not fit may end in half a character. */
 static struct text whole_characters(const struct text *text)
 {
-    struct text safe;
+    struct text safe = {0};
     text_sanitize(safe.text, sizeof safe.text, text->text, strlen(text->text));
     return safe;
 }

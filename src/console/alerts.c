@@ -68,7 +68,7 @@ static void tell_of_members(const struct console *console, struct alerts *alerts
 /* Returns whether there is a tree to tell of. */
 static bool tell_of_tree(const struct console *console, struct alerts *alerts)
 {
-    const struct table *members = snapshot_processes(&console->session.latest);
+    const struct table *members = snapshot_processes(session_snapshot(&console->session));
     if (console->scripted || console->screen != SCREEN_GROUPS)
         return console_has_tree(console);
     if (console->tree.source)

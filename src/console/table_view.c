@@ -3,6 +3,7 @@
 #include "base/xalloc.h"
 #include "console/commands/actions.h"
 #include "console/commands/commands.h"
+#include "snapshot/process_table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,17 @@ bool table_view_takes(const struct table_view *view, const struct table *table)
     return view->stem && table_has_stem(table, view->stem);
 }
 
+/* A tree's processes tell who held the memory, so they go with it to the peak. */
+static const struct snapshot *snapshot_for(const struct open_view *open_view, const struct session *session)
+{
+    const char *stem = open_view->view->stem;
+    return stem && strcmp(stem, PROCESS_TABLE) == 0 ? session_snapshot(session) : session_run_snapshot(session);
+}
+
 static bool explain_absence(const struct open_view *open_view, const struct session *session, struct error *error)
 {
     struct text subjects = {0};
-    const struct tables *tables = &session_run_snapshot(session)->tables;
+    const struct tables *tables = &snapshot_for(open_view, session)->tables;
     const char *last = "";
     for (size_t i = 0; i < tables->count; i++) {
         if (table_view_takes(open_view->view, tables->items[i]) && strcmp(tables->items[i]->subject, last) != 0) {
@@ -33,7 +41,7 @@ static bool explain_absence(const struct open_view *open_view, const struct sess
 
 static bool take_tables(struct open_view *open_view, const struct session *session, struct error *error)
 {
-    const struct tables *tables = &session_run_snapshot(session)->tables;
+    const struct tables *tables = &snapshot_for(open_view, session)->tables;
     for (size_t i = 0; i < tables->count; i++)
         if (table_view_takes(open_view->view, tables->items[i]) &&
             (!*open_view->argument || strcmp(tables->items[i]->subject, open_view->argument) == 0))
@@ -43,8 +51,8 @@ static bool take_tables(struct open_view *open_view, const struct session *sessi
 
 static void fill(struct open_view *open_view, const struct session *session)
 {
-    open_view->started = session_run_snapshot(session)->started;
-    open_view->time = session_run_snapshot(session)->time;
+    open_view->started = snapshot_for(open_view, session)->started;
+    open_view->time = snapshot_for(open_view, session)->time;
     open_view->read_at = session->read_at;
     tables_reset(&open_view->tables);
     struct error error = {"there is nothing to show"};
@@ -80,7 +88,7 @@ void open_view_close(struct open_view *open_view)
 
 void open_view_refresh(struct open_view *open_view, const struct session *session)
 {
-    const struct snapshot *snapshot = session_run_snapshot(session);
+    const struct snapshot *snapshot = snapshot_for(open_view, session);
     const bool moved =
         snapshot->time != open_view->time ||
         (session->read_at != open_view->read_at && (session_shows_peak(session) || !session_is_paused(session)));

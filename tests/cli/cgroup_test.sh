@@ -112,6 +112,24 @@ test_in_a_tree_only_strangers_are_other_processes() {
     finish_job 0
 }
 
+tree_was_recorded_with() {
+    llmtop dump --json --tree out.llm >now.json 2>/dev/null && jq -e "$1" now.json >/dev/null
+}
+
+test_a_member_that_the_oom_killer_ended_is_named_and_is_no_other_process() {
+    new_cgroup 96
+    on_exit 'touch grow go'
+    start_job llmtop run --headless --tree --save out.llm --interval 0.05 "${ENTER[@]}" sh -c '
+        actor "await go" & actor "map 33554432" "announce pid" "await grow" "map 104857600"; wait'
+    wait_until tree_was_recorded_with '.platform["CgroupUsed/Own"].bytes > 32 * 1048576'
+    touch grow
+    wait_until tree_was_recorded_with '.warnings | any(startswith("the OOM killer ended process '"$(announced pid)"' "))'
+    wait_until tree_was_recorded_with '.platform["CgroupUsed/OtherProcesses"].bytes | numbers < 4 * 1048576'
+    expect_part now.json Own 0 16
+    touch go
+    finish_job 0
+}
+
 test_page_cache_is_no_cause_for_a_hint() {
     new_cgroup 64
     [ "$(stat -f -c %T .)" != tmpfs ] || skip "the test's folder is in tmpfs"

@@ -163,6 +163,16 @@ test_what_a_process_allocates_as_it_starts_is_no_trend() {
     expect_figure "$trends | map(. < 1024) | all" true
 }
 
+test_at_its_peak_a_tree_lists_the_processes_of_that_moment() {
+    start_server 3
+    start_recording
+    tell_probe exec
+    wait_until has_recorded 'any(.processes[]; .title == "cat")'
+    stop_probe
+    wait "$recorder"
+    expect_match "$(llmtop exec tree.llm 'seek peak' 'stat llmprocesses')" 'prefork: worker 1'
+}
+
 test_orphans_stay_and_what_they_inherited_still_counts_once() {
     start_server 3
     start_recording

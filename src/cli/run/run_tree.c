@@ -74,7 +74,7 @@ bool run_tree_step(struct run_tree *tree, struct family *family, const struct de
     if (!tree->source || (now < tree->due && !last))
         return false;
     tree->due = now + READING_PERIOD;
-    struct error ignored; /* a tree leaves out a member that it cannot read, and says so */
+    struct error ignored = {""}; /* a tree leaves out a member that it cannot read, and says so */
     if (!(tree->needs_names ? source_now : source_now_unnamed)(tree->source, &tree->latest, &ignored))
         return false;
     note_read(tree, family);

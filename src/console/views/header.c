@@ -122,8 +122,9 @@ void view_title(const struct console *console, struct pen pen)
         pen_whole(&pen, STYLE_WARNING, "  EVENT LOG");
     } else {
         pen_whole(&pen, STYLE_PLAIN, " %d", snapshot->pid);
-        if (snapshot_is_tree(snapshot))
-            pen_whole(&pen, STYLE_KEY, " tree of %zu", snapshot_processes(snapshot)->row_count);
+        const struct table *members = snapshot_processes(session_snapshot(session));
+        if (members)
+            pen_whole(&pen, STYLE_KEY, " tree of %zu", members->row_count);
         draw_state(console, &pen);
         pen_whole(&pen, STYLE_PLAIN, "  %s %s", snapshot->state == PROCESS_LIVE ? "up" : "ran",
                   format_duration(value_subtract(snapshot->time, snapshot->started)).text);

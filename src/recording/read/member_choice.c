@@ -24,7 +24,7 @@ bool member_choice_make(struct member_choice *choice, const struct source_option
     const bool takes_tree = options->tree && roster->tree.is_described;
     choice->entry = takes_tree ? &roster->tree : roster_choose(roster, glob);
     choice->role = options->tree ? MEMBER_TREE : glob ? MEMBER_CHOSEN : MEMBER_FOR_RUN;
-    return choice->entry || refuse(glob, path, roster_describe(roster), error);
+    return choice->entry || refuse(glob ? glob : "*", path, roster_describe(roster), error);
 }
 
 struct text member_choice_describe(const struct member_choice *choice)

@@ -162,7 +162,8 @@ enum read_result recording_file_skim(struct recording_file *file, int64_t offset
     struct record_header header;
     const enum read_result result = read_header(file, offset, &header, error);
     if (result == READ_OK)
-        *record = (struct record){.offset = offset, .end = offset + (int64_t)sizeof header + header.size, .type = header.type};
+        *record = (struct record){
+            .offset = offset, .end = offset + (int64_t)sizeof header + header.size, .type = header.type};
     return result;
 }
 

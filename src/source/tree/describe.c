@@ -259,6 +259,7 @@ static void follow_lead(const struct process_tree *tree, const struct snapshot *
         return;
     sum->state = lead->state;
     sum->stopped = lead->stopped;
+    sum->oom_killed = lead->oom_killed;
 }
 
 void process_tree_describe(const struct process_tree *tree, struct source *namer, struct snapshot *sum)
@@ -269,6 +270,8 @@ void process_tree_describe(const struct process_tree *tree, struct source *namer
     sum->started = tree->started;
     sum->state = tree->has_ended ? PROCESS_EXITED : PROCESS_LIVE;
     sum->staleness_applied = sum->peaks_sampled = true;
+    if (*tree->last_oom_kill.text)
+        snapshot_warn(sum, "the OOM killer ended process %s", tree->last_oom_kill.text);
     add_members(tree, sum);
     if (lead && lead->has_figures)
         follow_lead(tree, &lead->snapshot, sum);

@@ -243,20 +243,6 @@ static void add_up_unused(struct merge *merge)
             free_part->bytes = value_subtract(free_part->bytes, row->bytes);
 }
 
-/* The first member has measured the cgroup, and has taken the rest of the tree for other processes. */
-static void add_up_cgroup(struct merge *merge)
-{
-    struct row *own = builtin(merge, GROUP_PLATFORM, BUILTIN_CGROUP_OWN);
-    struct row *others = builtin(merge, GROUP_PLATFORM, BUILTIN_CGROUP_OTHERS);
-    const int64_t anonymous = value_subtract(snapshot_builtin_bytes(&merge->sum, GROUP_PLATFORM, BUILTIN_PAGEFILE),
-                                             snapshot_builtin_bytes(&merge->sum, GROUP_PLATFORM, BUILTIN_SWAP));
-    if (!own || !others || own->bytes == UNAVAILABLE || others->bytes == UNAVAILABLE || anonymous == UNAVAILABLE)
-        return;
-    const int64_t both = own->bytes + others->bytes;
-    own->bytes = smaller(bounded(anonymous), both);
-    others->bytes = both - own->bytes;
-}
-
 /* The heap of the members in which the set is off, so that it adds up. */
 static void add_up_set(struct merge *merge, enum group_id id)
 {
@@ -309,7 +295,6 @@ void merge_finish(struct merge *merge, const struct snapshot *before, int64_t er
     for (enum group_id id = GROUP_DEFAULT; id <= GROUP_PLATFORM; id++)
         add_up_totals(merge, id);
     add_up_unused(merge);
-    add_up_cgroup(merge);
     for (enum group_id id = GROUP_FIRST_SET; id < GROUP_MODULES; id++)
         add_up_set(merge, id);
     for (enum group_id id = 0; id < GROUP_COUNT; id++) {

@@ -1,6 +1,7 @@
 #include "source/tree/process_tree.h"
 
 #include "base/open_files.h"
+#include "base/text_sanitize.h"
 #include "base/xalloc.h"
 #include "snapshot/row_values.h"
 
@@ -59,6 +60,7 @@ void process_tree_free(struct process_tree *tree)
     snapshot_free(&tree->previous);
     snapshot_free(&tree->peak);
     snapshot_free(&tree->spare.counted);
+    rss_reading_free(&tree->cgroup);
     free(tree);
 }
 
@@ -258,6 +260,15 @@ static void add_up(struct process_tree *tree)
     merge_add(merge, &tree->departed.sum, NULL, MERGE_HISTORY);
 }
 
+static void note_death(struct process_tree *tree, const struct tree_member *member)
+{
+    const bool is_oom_kill = member->snapshot.oom_killed;
+    tree->deaths++;
+    tree->last_death = text_format("%d (%s)%s", member->pid, member->title, is_oom_kill ? ", by the OOM killer" : "");
+    if (is_oom_kill)
+        tree->last_oom_kill = text_format("%d (%s)", member->pid, text_within(member->title, 38).text);
+}
+
 static void drop_member(struct process_tree *tree, struct tree_member *member)
 {
     struct process *process = descendants_find(&tree->descendants, member->pid);
@@ -265,11 +276,9 @@ static void drop_member(struct process_tree *tree, struct tree_member *member)
         process->is_member = false;
     if (tree_member_is_tracked(member))
         merge_add(&tree->departed, &member->snapshot, &member->code, MERGE_HISTORY);
-    if (member->snapshot.state == PROCESS_DEAD && !member->is_copy) {
-        tree->deaths++;
-        tree->last_death = text_format("%d (%s)%s", member->pid, member->title,
-                                       member->snapshot.oom_killed ? ", by the OOM killer" : "");
-    }
+    if (member->snapshot.state == PROCESS_DEAD && !member->is_copy)
+        note_death(tree, member);
+    tree->measuring.cost = bounded(tree->measuring.cost - member->membership.cost);
     tree_member_close(member);
 }
 
@@ -320,11 +329,15 @@ void process_tree_read(struct process_tree *tree, struct source *namer)
         tree_member_watch(tree->members[i], time);
     note_program(tree);
     add_up(tree);
-    if (!tree->has_ended)
+    if (!tree->has_ended) {
         drop_ended(tree);
+        tree_cgroup_read(&tree->cgroup, tree->members[0]->pid, &tree->present.sum);
+    }
     tree->present.sum.time = time;
     process_tree_describe(tree, namer, &tree->present.sum);
-    merge_finish(&tree->present, &tree->previous, tree->has_ended ? 0 : doubt_of_shares(tree));
+    const int64_t doubt = tree->has_ended ? 0 : doubt_of_shares(tree);
+    tree_cgroup_put(&tree->cgroup, &tree->present.sum, doubt);
+    merge_finish(&tree->present, &tree->previous, doubt);
     keep_peak(tree);
 }
 

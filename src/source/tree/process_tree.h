@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "proc/descendants.h"
 #include "source/tree/merge.h"
+#include "source/tree/tree_cgroup.h"
 #include "source/tree/tree_member.h"
 
 /* Work that is repeated as often as its cost allows. Times are of clock_now(). */
@@ -25,12 +26,13 @@ struct process_tree {
     struct merge present, departed;
     struct snapshot previous, peak;
     struct raw_snapshot spare;
-    bool has_ended; /* `members` are then the last that ran */
+    struct rss_reading cgroup; /* at the last reading before the end */
+    bool has_ended;            /* `members` are then the last that ran */
 
     struct pace reading, measuring;
     int64_t moved_shares; /* the shared pages of those that have come or gone since all were measured */
     size_t deaths;
-    struct text last_death;
+    struct text last_death, last_oom_kill;
 };
 
 /* Takes over the descendants. */

@@ -73,7 +73,7 @@ struct gap upper_bound_by_gaps(const struct capture_summary *summary, size_t gro
                                const struct capture_summary_row *row)
 {
     if (group == CAPTURE_SUMMARY_SCAN)
-        return scan_rows_gap(summary);
+        return scan_rows_gap(summary, row);
     if (summary->gaps == 0)
         return (struct gap){0};
     const enum row_class class = upper_bound_class_of(group, row);

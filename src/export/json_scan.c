@@ -98,6 +98,8 @@ json_t *json_scan(const struct tables *tables, int32_t pid)
     const struct table_row *pause = table_find_row(scan_table(tables, SCAN_TIME), "Pause");
     if (pause && *pause->note)
         json_put(root, "why_no_copy", json_text(pause->note));
+    if (table_find_row(scan_table(tables, SCAN_STEM), SCAN_OMITTED))
+        json_put(root, "omits_earlier", json_true());
     json_put(root, "unreachable", tier_of(tables, SCAN_UNREACHABLE));
     json_put(root, "possibly_unreachable", tier_of(tables, SCAN_POSSIBLY));
     json_put(root, "reachable", reachable_of(tables));

@@ -70,6 +70,7 @@ struct scan {
     int64_t moment; /* by clock_wall() */
     int64_t pause, duration;
     const char *why_no_copy;
+    bool omits_earlier; /* blocks from before the tracking, which only a walk of glibc's heap finds; the caller's */
 
     struct origin_sum *origins;
     struct holder *holders;

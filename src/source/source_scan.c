@@ -147,6 +147,11 @@ static struct wire_range *copy_ranges(const struct section_cache *sections, size
     return ranges;
 }
 
+static bool lacks_earlier_blocks(const struct wire_header *header)
+{
+    return !header->block_map.is_spaced && (header->attached != 0 || (header->blind_spots & WIRE_BLIND_LATE_START));
+}
+
 static struct scan *scan_image(struct running_scan *running)
 {
     const struct process_image *image = &running->image;
@@ -164,6 +169,8 @@ static struct scan *scan_image(struct running_scan *running)
             sections->opened.version > 1 && sections->latest.block_map.branches ? &sections->latest.block_map : NULL;
     }
     struct scan *scan = scan_process(&request, &running->job, &running->error);
+    if (scan && request.map)
+        scan->omits_earlier = lacks_earlier_blocks(&segment_reader_sections(image->reader)->latest);
     running->image.reader = request.map ? image->reader : NULL;
     free(ranges);
     return scan;

@@ -30,6 +30,11 @@ need() {
     done
 }
 
+# The loader complains of a library that it cannot preload.
+need_library() {
+    [ -z "$(env LD_PRELOAD="$1" true 2>&1)" ] || need "$1"
+}
+
 # expect_equal ACTUAL EXPECTED [WHAT]
 expect_equal() {
     [ "$1" = "$2" ] || fail "${3:-value}: expected '$2', got '$1'"

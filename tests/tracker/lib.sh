@@ -53,11 +53,6 @@ segments() {
     find "$LLM_DIR" -name '*.llmseg*' 2>/dev/null | wc -l
 }
 
-# The loader complains of a library that it cannot preload.
-need_library() {
-    [ -z "$(env LD_PRELOAD="$1" true 2>&1)" ] || need "$1"
-}
-
 # for_each_compiler COMMAND...: runs it for C11 and C++17, under GCC and Clang. It builds with `compile`.
 for_each_compiler() {
     need gcc g++ clang clang++

@@ -37,13 +37,17 @@ static struct block_sum total_of(const struct scan *scan, const struct tier *tie
 }
 
 /* A stale pointer can hide a lost block, so no scan proves that there is no leak. */
-static void say_verdict(struct table *table, struct block_sum sum)
+static void say_verdict(struct table *table, const struct scan *scan)
 {
+    const struct block_sum sum = total_of(scan, &lost);
     if (sum.blocks > 0)
         table_say(table, "%s in %s block%s is unreachable: the program has lost it.",
                   format_bytes((double)sum.bytes, "").text, format_count(sum.blocks).text, plural(sum.blocks));
     else
         table_say(table, "No block was found unreachable, though a stale pointer can hide one.");
+    if (scan->omits_earlier)
+        table_say(table, "Blocks from before the tracking were not scanned, as this allocator has no list of them. "
+                         "What they hold is under 'anonymous mappings'.");
 }
 
 static void add_totals(const struct builder *builder)
@@ -55,7 +59,9 @@ static void add_totals(const struct builder *builder)
     for (size_t i = 0; i < COUNT_OF(tiers); i++)
         sum_row_add(table, &(struct table_row){.name = tiers[i]->name, .label = tiers[i]->label},
                     total_of(builder->scan, tiers[i]));
-    say_verdict(table, total_of(builder->scan, &lost));
+    if (builder->scan->omits_earlier)
+        table_set_int(TABLE_ADD_ROW(table, .name = SCAN_OMITTED), SCAN_BYTES, UNAVAILABLE);
+    say_verdict(table, builder->scan);
 }
 
 enum { LEAK_INDIRECT = SCAN_COMMON_COLUMNS, LEAK_LINE };
@@ -164,7 +170,7 @@ static void add_leaks(const struct builder *builder)
 {
     struct table *table = ADD_TABLE(builder, .name = SCAN_LEAKS, .title = "Leaks", .row_title = "FUNCTION",
                                     .description = "blocks that no pointer leads to", TABLE_COLUMNS(leak_columns));
-    say_verdict(table, total_of(builder->scan, &lost));
+    say_verdict(table, builder->scan);
     if (!origin_names_exist(builder->names))
         table_say(table, "Functions and lines need the tracker: 'attach', and 'scan' again later.");
     else if (lost_block_lacks_stack(builder))

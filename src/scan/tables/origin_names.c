@@ -1,8 +1,11 @@
 #include "scan/tables/origin_names.h"
 
+#include "attribution/function_sets.h"
 #include "attribution/rules_apply.h"
+#include "base/xalloc.h"
 #include "segment/row_name.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool origin_names_read(struct origin_names *names, struct segment_reader *reader, struct read_options *read_options,
@@ -62,7 +65,14 @@ const char *origin_function(struct origin_names *names, struct block_origin orig
     if (!key)
         return unknown_name(names);
     const struct site_usage usage = usage_of(names, key, origin);
-    return names->sites.functions[site_names_charged_function(&names->sites, &usage)].row;
+    const uint32_t charged = site_names_charged_function(&names->sites, &usage);
+    const struct named_function *function = &names->sites.functions[charged];
+    if (usage.stack != 0 || function->role < ROLE_ALLOCATOR)
+        return function->row;
+    char *name = xformat("%s" UNSAMPLED_SUFFIX, function->row);
+    const char *kept = snapshot_text(&names->texts, name, strlen(name));
+    free(name);
+    return kept;
 }
 
 const char *origin_tag(struct origin_names *names, struct block_origin origin)

@@ -28,6 +28,7 @@
 #define SCAN_UNREACHABLE "Unreachable"
 #define SCAN_POSSIBLY "PossiblyUnreachable"
 #define SCAN_REACHABLE "Reachable"
+#define SCAN_OMITTED "Omitted" /* has no value; among the totals if older blocks could not be listed */
 #define SCAN_OTHERS "(others)"
 
 /* The first columns of all but scan_time. The change is since the scan before, and blank if there was none. */

@@ -131,6 +131,20 @@ assert.doesNotMatch(await page.text('[data-card="Largest owners"]'), /heap/);
 END
 }
 
+test_a_scan_is_in_the_verdict() {
+    start_probe "$BUILD_DIR/tests/scan/lost_and_kept"
+    tell_probe lose
+    llmtop scan "$probe" -o scan.llm >/dev/null || skip "cannot scan here"
+    visit scan.llm <<'END'
+assert.match(await page.text('.verdict p'), /^Scanned: \S+ (Ki)?B in 1 block is unreachable/);
+const top = await page.run(() => {
+    document.querySelector('.verdict a').click();
+    return document.querySelector('[data-card="Scan"]').getBoundingClientRect().top / innerHeight;
+});
+assert.ok(top < 1, 'the link leads to the card');
+END
+}
+
 test_a_file_that_missed_its_peak_says_so() {
     local m=$((1 << 20))
     {

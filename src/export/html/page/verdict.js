@@ -1,4 +1,4 @@
-// The few sentences at the head of a capture: its budgets, its peak, what kept growing, and how it ended.
+// The few sentences at the head of a capture: its budgets, its scan, its peak, what kept growing, and how it ended.
 
 const momentClock = (moment, capture) =>
     moment.isEarlier ? 'before the capture began' : capture.clock(moment.time);
@@ -70,12 +70,24 @@ function lateGrowth(capture) {
                                   briefName(row.name, true), ` grew most, by ${formatSize(row.change, row)}.`];
 }
 
+// The scan's card lies far down the page.
+function scanVerdict({caption}) {
+    const link = el('a', {href: '#'}, 'See the scan.');
+    link.addEventListener('click', event => {
+        event.preventDefault();
+        link.closest('article').querySelector('[data-card="Scan"]').scrollIntoView();
+    });
+    return [el('strong', {}, 'Scanned:'), ` ${caption.join(' ')} `, link];
+}
+
 function verdictSection(owners, capture) {
-    const {budgets, growth: {leaks}, summary} = capture.data;
+    const {budgets, growth: {leaks}, summary, sheets} = capture.data;
+    const scan = sheets.sheets.find(({name}) => name === 'scan');
     const lines = [
         budgets?.length > 0 && budgetVerdict(budgets),
         summary.state === 'dead' &&
             [el('strong', {class: 'bad'}, 'The process was killed, or crashed.'), leaks.length === 0 && lateGrowth(capture)],
+        scan && scanVerdict(scan),
         momentVerdict(owners, capture),
         leaks.length > 0 && growthVerdict(leaks),
     ].filter(Boolean);

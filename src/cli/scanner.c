@@ -8,9 +8,10 @@
 #include "snapshot/table_text.h"
 
 #include <string.h>
+#include <sys/ioctl.h>
 
 /* No character is wider than its bytes, so widths are counted in bytes. */
-enum { WIDTH = 80, NARROWEST_NOTE = 24 };
+enum { WIDTH = 80, WIDEST = 250, NARROWEST_NOTE = 24 };
 
 #define CELLS "%11s %10s"
 #define CHANGE " %12s"
@@ -60,16 +61,24 @@ static struct value_text cell_text(const struct table_row *row, size_t column)
     return out;
 }
 
-static void print_row(FILE *out, const struct table_row *row, bool has_changes)
+/* Only a terminal is known to have more room. */
+static int64_t table_width(FILE *out)
 {
+    struct winsize window;
+    return ioctl(fileno(out), TIOCGWINSZ, &window) == 0 ? smaller(larger(window.ws_col, WIDTH), WIDEST) : WIDTH;
+}
+
+static void print_row(FILE *out, const struct table_row *row, bool has_changes, int64_t width)
+{
+    const char *note = scan_text(row, "note");
     struct text line = text_format(CELLS, cell_text(row, SCAN_BYTES).text, cell_text(row, SCAN_BLOCKS).text);
     if (has_changes)
         text_append(&line, CHANGE, cell_text(row, SCAN_CHANGE).text);
     text_append(&line, "%*s", 2 + 2 * (int)row->depth, "");
-    const int64_t room = WIDTH - (int64_t)strlen(line.text), gap = *row->note ? 2 : 0;
-    const struct text label = cut(row->label, room - gap - smaller((int64_t)strlen(row->note), NARROWEST_NOTE));
+    const int64_t room = width - (int64_t)strlen(line.text), gap = *note ? 2 : 0;
+    const struct text label = cut(row->label, room - gap - smaller((int64_t)strlen(note), NARROWEST_NOTE));
     fprintf(out, "%s%s%*s%s\n", line.text, label.text, (int)gap, "",
-            cut(row->note, room - gap - (int64_t)strlen(label.text)).text);
+            cut(note, room - gap - (int64_t)strlen(label.text)).text);
 }
 
 void scanner_print(FILE *out, const struct tables *tables, const struct overview_options *options)
@@ -85,6 +94,6 @@ void scanner_print(FILE *out, const struct tables *tables, const struct overview
         fprintf(out, CHANGE, "CHANGE");
     fputc('\n', out);
     for (size_t i = 0; i < overview->row_count; i++)
-        print_row(out, overview->rows[i], has_changes);
+        print_row(out, overview->rows[i], has_changes, table_width(out));
     tables_free(&made);
 }

@@ -10,7 +10,7 @@
 /* Shows progress on a terminal. */
 bool scanner_scan(struct source *source, const struct scan_options *options, struct error *error);
 
-/* Prints the overview of the scan in `tables`, in 80 columns. */
+/* Prints the overview of the scan in `tables`, in 80 columns or those of a wider terminal. */
 void scanner_print(FILE *out, const struct tables *tables, const struct overview_options *options);
 
 /* Prints a paragraph in 80 columns. */

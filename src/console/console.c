@@ -8,6 +8,7 @@
 #include "console/commands/scan.h"
 #include "console/tree_member_view.h"
 #include "console/views/pages.h"
+#include "scan/tables/scan_tables.h"
 #include "snapshot/process_table.h"
 #include "source/source_loading.h"
 
@@ -188,6 +189,31 @@ static void show_peak_once_ended(struct console *console)
         console_say(console, "This is the last moment, which is also the heap's peak.");
 }
 
+/* As `llmtop scan -o` writes it. A program that has ended opens at its peak instead. */
+static bool is_kept_scan(const struct session *session)
+{
+    return session->replays && session->latest.state == PROCESS_LIVE && scan_table(&session->latest.tables, SCAN_STEM);
+}
+
+/* A script keeps to the groups, since it may count on their places. */
+static void choose_first_views(struct console *console)
+{
+    const struct session *session = &console->session;
+    struct error ignored; /* a view says what it lacks */
+    if (source_is_event_log(session->source)) {
+        view_stack_hide_all(&console->views);
+        console_show_view(console, "stat assets", "", &ignored);
+    } else if (!snapshot_is_tracked(&session->latest)) {
+        view_stack_hide_all(&console->views);
+        if (!console->scripted && tables_find(&session->latest.tables, "mappings", "")) {
+            console_show_view(console, "stat llmmappings", "", &ignored);
+            /* Its parts are among the mappings. */
+            folds_set(&console->views.folds, GROUP_PLATFORM, builtin_row_name(BUILTIN_PROGRAM_SIZE), true);
+        }
+        view_stack_show(&console->views, GROUP_PLATFORM, true);
+    }
+}
+
 bool console_attach(struct console *console, struct source *source, struct error *error)
 {
     source_use_read_options(source, console->read_options);
@@ -199,24 +225,14 @@ bool console_attach(struct console *console, struct source *source, struct error
     session_close(&console->tree);
     console->screen = SCREEN_GROUPS;
     console->refresh_due = console->now + REFRESH_PERIOD;
-    if (source_is_event_log(source)) {
-        struct error ignored; /* the view says what it lacks */
-        view_stack_hide_all(&console->views);
-        console_show_view(console, "stat assets", "", &ignored);
-    } else if (!snapshot_is_tracked(&console->session.latest)) {
-        view_stack_hide_all(&console->views);
-        view_stack_show(&console->views, GROUP_PLATFORM, true);
-        struct error ignored; /* a file may have none */
-        if (!console->scripted && tables_find(&console->session.latest.tables, "mappings", ""))
-            console_show_view(console, "stat llmmappings", "", &ignored);
-    }
+    choose_first_views(console);
     view_stack_leave_calls(&console->views);
     view_stack_rewind(&console->views);
     console->has_shown_end = false;
     console->rss_peak_time = 0;
     show_peak_once_ended(console);
     console_rebuild(console);
-    return true;
+    return console->scripted || !is_kept_scan(&console->session) || scan_show_overview(console, error);
 }
 
 bool console_shows_rows(const struct console *console)

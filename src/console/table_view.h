@@ -26,7 +26,9 @@ struct table_view {
     bool single; /* on a screen it takes its own place, whatever argument it had there */
     bool held;   /* the tables that were made first stay, as for the dump of one frame */
 
-    const char *opens; /* the command that Enter runs on a row, with its `link` as the argument */
+    size_t rows_above_others; /* the most top rows while something is shown below it; 0 for the usual limit */
+
+    const char *opens; /* the command that Enter runs on a row, with its `link` as the argument; "" if that is all */
     bool opens_alone;  /* in place of all that is shown, which Esc brings back */
 };
 

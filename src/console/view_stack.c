@@ -183,6 +183,8 @@ static void place_cursor(struct view_stack *views, int index, int direction)
     if (find_selectable(views, scroll->cursor - 1, -1) < 0)
         scroll->top = 0;
     scroll_settle(scroll);
+    if (scroll->height == 0) /* nothing has been drawn yet */
+        scroll->top = 0;
 
     const struct line *line = view_stack_selected(views);
     free(views->anchor.path);
@@ -257,12 +259,24 @@ static void add_calls(struct view_stack *views, const struct session *session, s
     tree_add_group(&views->tree, &calls->tree.rows, calls->tree.group, &options);
 }
 
+/* The user's own limit and a filter go before the view's. */
+static size_t row_limit_of(const struct view_stack *views, const struct shown *shown)
+{
+    const size_t brief = shown->open_view->view->rows_above_others;
+    const bool is_last = shown == &views->shown[views->shown_count - 1];
+    const bool is_brief =
+        brief > 0 && !is_last && !*views->filter && views->width > 0 && views->max_per_group == DEFAULT_MAX_PER_GROUP;
+    return is_brief ? brief : views->max_per_group;
+}
+
 static void add_shown(struct view_stack *views, const struct shown *shown, const struct session *session,
                       const struct tree_options *options)
 {
     if (shown->open_view) {
         open_view_refresh(shown->open_view, session);
-        view_stack_add_open_view(views, shown->open_view, options);
+        struct tree_options own = *options;
+        own.max_per_level = row_limit_of(views, shown);
+        view_stack_add_open_view(views, shown->open_view, &own);
         return;
     }
     /* The groups share their columns, whose titles need repeating only after a table. */
@@ -327,16 +341,21 @@ static bool belongs(const struct line *line, enum group_id group, const struct o
     return line->group == group && (!line->section || line->section->open_view == open_view);
 }
 
-/* The first line in sight before `end` that Enter leads on from, or else the top line. */
+/* The first line from the top of the window to `end` that Enter leads on from, or else the top line. */
 static int first_link(const struct view_stack *views, int end)
 {
     const struct scroll *scroll = &views->scroll;
-    for (int i = scroll->top; i < end && i < scroll->top + scroll->height; i++) {
+    for (int i = scroll->top; i < end; i++) {
         const struct line *line = &views->tree.lines[i];
         if (line->table_row && *line->table_row->link)
             return i;
     }
     return scroll->top;
+}
+
+void view_stack_select_first_link(struct view_stack *views)
+{
+    view_stack_select(views, first_link(views, views->scroll.count), 1);
 }
 
 static void reveal(struct view_stack *views, enum group_id group, const struct open_view *open_view)
@@ -350,7 +369,7 @@ static void reveal(struct view_stack *views, enum group_id group, const struct o
         end++;
     if (heading > 0 && heading < end && (heading < scroll->top || end > scroll->top + scroll->height)) {
         scroll->top = open_view ? heading + 1 : heading; /* a view's heading is then pinned above the window */
-        view_stack_select(views, first_link(views, end), 1);
+        view_stack_select(views, first_link(views, clamp(end, 0, scroll->top + scroll->height)), 1);
     }
 }
 

@@ -152,6 +152,7 @@ const struct line *view_stack_selected(const struct view_stack *views);
 
 /* Puts the cursor on that line, or on the nearest line in that direction that is no heading. */
 void view_stack_select(struct view_stack *views, int index, int direction);
+void view_stack_select_first_link(struct view_stack *views);
 
 /* Scrolls a group's heading to the top, unless all of the group is in sight. */
 void view_stack_reveal(struct view_stack *views, enum group_id group);

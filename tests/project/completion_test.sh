@@ -52,6 +52,15 @@ test_the_pids_of_tracked_processes() {
     completes 'llmtop clean ' 'llmtop clean '
 }
 
+test_the_pids_of_untracked_processes_for_scan_and_attach() {
+    open_completing_shell
+    local subcommand
+    for subcommand in scan attach; do
+        enter "COMP_WORDS=(llmtop $subcommand '') COMP_CWORD=2; _llmtop llmtop ''; printf '%s\\n' \"\${COMPREPLY[@]}\" >$subcommand"
+        wait_until grep -qsx $$ $subcommand
+    done
+}
+
 test_the_moment_after_a_target() {
     touch soak.llm
     open_completing_shell

@@ -117,6 +117,44 @@ test_budgets_hold_the_result() {
     expect_status 2 llmtop check scanned.llm plain.llm --budget scan:Unreachable=2000
 }
 
+test_a_scan_that_cannot_list_older_blocks_says_so_and_passes_no_budget() {
+    need_library libjemalloc.so.2
+    start_probe env LD_PRELOAD=libjemalloc.so.2 lost_and_kept
+    tell_each lose lose
+    llmtop attach "$probe" --headless
+    expect_status 0 llmtop scan "$probe" -o scan.llm
+    expect_match "$(cat out)" '^Blocks from before the tracking were not scanned'
+    expect_equal "$(llmtop scan scan.llm --json | jq .omits_earlier)" true
+    expect_status 2 llmtop check scan.llm --budget scan:Unreachable=0
+    expect_match "$(cat out err)" 'older blocks were not scanned'
+}
+
+test_under_glibc_older_blocks_are_scanned_and_may_be_any_function_s() {
+    start_untracked
+    llmtop attach "$probe" --headless --stacks '*'
+    tell_probe lose
+    llmtop scan "$probe" --json -o scan.llm >scan.json
+    expect_equal "$(jq -c '[.omits_earlier, .unreachable.blocks, .unreachable.functions.on_error.bytes]' scan.json)" '[null,3,1000]'
+    expect_status 1 llmtop check scan.llm --budget scan:Unreachable/on_error=999
+    expect_status 2 llmtop check scan.llm --budget scan:Unreachable/on_error=2000
+    expect_status 0 llmtop check scan.llm --budget scan:Unreachable/on_error=3000
+}
+
+test_a_leak_through_a_wrapper_passes_no_budget_of_its_caller_unseen() {
+    start_probe llmtop run --headless --stacks '*' -- lost_and_kept
+    llmtop exec "$probe" 'stacks off'
+    local i
+    for ((i = 0; i < 40; i++)); do
+        tell_probe lose
+    done
+    expect_status 0 llmtop scan "$probe" -o scan.llm
+    expect_match "$(cat out)" ' xmalloc \(callers unknown\)'
+    expect_match "$(tail -n 1 out)" "llmtop exec $probe 'stacks \*'"
+    expect_status 2 llmtop check scan.llm --budget scan:Unreachable/on_error=39000
+    expect_match "$(cat out err)" 'some blocks have no known function'
+    expect_status 0 llmtop check scan.llm --budget scan:Unreachable/on_error=40000
+}
+
 test_a_process_in_a_container() {
     unshare --pid --fork --mount-proc true 2>/dev/null || skip "cannot make a PID namespace"
     mkdir private

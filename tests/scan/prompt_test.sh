@@ -39,6 +39,8 @@ test_from_an_untracked_process_to_the_line_and_the_owner() {
     open_shell
     enter "llmtop $probe"
     see '^Mappings'
+    see '^. libc\.so\.6 '
+    see '^  FMalloc '
     see "'scan'"
     enter :scan
     see ' history +2\.9[0-9] KiB +3 +global'
@@ -53,6 +55,24 @@ test_from_an_untracked_process_to_the_line_and_the_owner() {
     see ' history +3\.91 KiB +4 +1000 B'
     enter :detach
     see 'The tracking has ended'
+}
+
+test_a_kept_scan_opens_on_its_result_and_each_part_leads_back() {
+    start_tracked
+    llmtop scan "$probe" -o scan.llm >/dev/null
+    open_shell
+    terminal resize-window -y 16 # too low for all of it
+    enter 'llmtop scan.llm'
+    see '^1\.95 KiB in 2 blocks is unreachable'
+    see 'Enter: stat llmleaks'
+    press Enter
+    see '^Leaks '
+    press q
+    see '^Scan '
+    press Down Down Enter
+    see '^Holders '
+    press Escape
+    see '^Scan '
 }
 
 test_a_run_that_saves_keeps_a_scan_from_the_prompt() {

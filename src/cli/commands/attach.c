@@ -15,11 +15,19 @@ static bool read_pid(const struct arguments *arguments, int32_t *pid, struct err
     return (number > 0 && number <= INT32_MAX) || error_set(error, "'%.100s' is not a PID; 'ps' lists them", text);
 }
 
+static bool record_stacks(const struct arguments *arguments, struct error *error)
+{
+    struct source *source = arguments_open_moment(arguments, arguments->operands[0], error);
+    const bool done = source && source_record_stacks(source, arguments->stacks, error);
+    source_close(source);
+    return done;
+}
+
 static int attach(const struct arguments *arguments, struct error *error)
 {
     int32_t pid;
     if (!read_pid(arguments, &pid, error) || (!arguments->headless && !term_check(error)) ||
-        !attach_process(pid, error))
+        !attach_process(pid, error) || (arguments->stacks && !record_stacks(arguments, error)))
         return STATUS_BAD_INPUT;
     if (!arguments->headless)
         return watch_subcommand.run(arguments, error);
@@ -35,6 +43,10 @@ static int detach(const struct arguments *arguments, struct error *error)
 
 static const struct option_spec options[] = {
     {.name = "headless", OPTION_FIELD(OPTION_FLAG, headless), .help = "Return at once, with no console"},
+    {.name = "stacks",
+     .value = "TAG",
+     OPTION_FIELD(OPTION_TEXT, stacks),
+     .help = "Record every stack under TAG; '*' for all"},
     {0},
 };
 

@@ -16,6 +16,18 @@ static void print_json(const struct tables *tables, int32_t pid)
     json_decref(root);
 }
 
+static void say_next_step(const struct snapshot *snapshot)
+{
+    const int32_t pid = snapshot->pid;
+    const int64_t lost =
+        scan_value(table_find_row(scan_table(&snapshot->tables, SCAN_STEM), SCAN_UNREACHABLE), "blocks");
+    if (!snapshot_is_tracked(snapshot))
+        printf("For functions and lines, scan again a while after\n    llmtop attach %d --headless --stacks '*'\n",
+               pid);
+    else if (lost > 0 && !*snapshot->stacks_tag)
+        printf("For the callers of new blocks, scan again a while after\n    llmtop exec %d 'stacks *'\n", pid);
+}
+
 static void print_text(const struct snapshot *snapshot)
 {
     const struct tables *tables = &snapshot->tables;
@@ -27,8 +39,6 @@ static void print_text(const struct snapshot *snapshot)
         text_append(&cost, " (%s)", pause->note);
     text_append(&cost, ", and the scan took %s.", format_time_in_words(scan_time(tables, "Duration")).text);
     scanner_say(stdout, cost.text);
-    if (!snapshot_is_tracked(snapshot))
-        printf("For functions and lines, run 'llmtop attach %d' and scan again later.\n", snapshot->pid);
 }
 
 static bool read_scan(struct source *source, const char *name, struct snapshot *snapshot, struct error *error)
@@ -102,6 +112,8 @@ static int scan(const struct arguments *arguments, struct error *error)
         print_json(&snapshot.tables, snapshot.pid);
     else if (found)
         print_text(&snapshot);
+    if (found && !arguments->json && source_is_process(source))
+        say_next_step(&snapshot);
     snapshot_free(&snapshot);
     if (found && arguments->output)
         return status_of(save(arguments, source, error));

@@ -179,7 +179,8 @@ void exit_scans_tell(const struct exit_scans *scans)
         message("scanned %zu %s at exit, and found no unreachable block", scans->scanned,
                 plural_of_process(scans->scanned));
     else if (scans->failed == 0)
-        message("no process was scanned, as none came to its exit; 'llmtop scan PID' scans one that runs");
+        message("no process was scanned: each was killed, exited without libc, or changed its user; 'llmtop scan PID' "
+                "scans one that runs");
 }
 
 void exit_scans_free(struct exit_scans *scans)

@@ -145,7 +145,9 @@ bool act_stacks(struct console *console, const char *argument, struct error *err
 {
     struct session *session = &console->session;
     if (!snapshot_is_tracked(&session->latest))
-        return error_set(error, "process %d is not tracked; start it with 'llmtop run -- PROGRAM' to see stacks",
+        return error_set(error,
+                         "process %d is not tracked; start it with 'llmtop run -- PROGRAM' to see stacks, or "
+                         "'attach' to it now",
                          session->latest.pid);
     if (*argument) {
         const char *tag = choose_tag(console, argument, error);

@@ -151,7 +151,7 @@ const struct command commands[] = {
      .details = "The process stands still for a moment, and need not be tracked. Each later scan shows what has changed "
                 "since the one before. Nothing that the program's memory holds is ever shown."},
     {.name = "stat llmscan",
-     .view = {.stem = "scan", .make = make_scan_overview, .opens = "stat only", .opens_alone = true},
+     .view = {.stem = "scan", .make = make_scan_overview, .opens = "", .opens_alone = true},
      .help = "The scan in brief; Enter opens a part"},
     {.name = "stat llmleaks", .view = {.stem = "scan_leaks", .absent = NO_SCAN},
      .help = "Unreachable blocks, by function and tag",
@@ -168,7 +168,8 @@ const struct command commands[] = {
     {.name = "stat llmunused", .view = {.stem = "scan_unused", .absent = NO_SCAN},
      .help = "Why the allocator keeps more than the heap"},
     {.name = "stat llmmappings",
-     .view = {.stem = "mappings", .absent = "mappings are listed for an untracked process; try 'stat llmplatform'"},
+     .view = {.stem = "mappings", .rows_above_others = 4,
+              .absent = "mappings are listed for an untracked process; try 'stat llmplatform'"},
      .help = "An untracked process's mappings, by name"},
 
     {.topic = "Commands for frames and hitches",

@@ -25,6 +25,14 @@ static bool shows_a_scan(const struct view_stack *views)
     return false;
 }
 
+bool scan_show_overview(struct console *console, struct error *error)
+{
+    if (!command_run_line(console, "stat only llmscan", error))
+        return false;
+    view_stack_select_first_link(&console->views);
+    return true;
+}
+
 /* A user who has gone on to another screen or moment is left there. */
 static bool finish(struct console *console, struct error *error)
 {
@@ -39,7 +47,7 @@ static bool finish(struct console *console, struct error *error)
         console_say(console, "The scan is done; in the present, '" OVERVIEW "' shows it.");
         return true;
     }
-    const bool shown = shows_a_scan(&console->views) || command_run_line(console, "stat only llmscan", error);
+    const bool shown = shows_a_scan(&console->views) || scan_show_overview(console, error);
     console_say(console, "The program stood still for %s. Scan again later to see what grows.", pause.text);
     return shown;
 }

@@ -17,4 +17,7 @@ void scan_follow(struct console *console);
 
 table_maker make_scan_overview, make_holders;
 
+/* In place of all else, with the cursor on its first row. */
+bool scan_show_overview(struct console *console, struct error *error);
+
 #endif

@@ -114,7 +114,7 @@ static void draw_table_row(const struct console *console, const struct line *lin
     const struct layout *layout = &line->section->layout;
     const char *opens = line->section->open_view->view->opens, *ellipsis = console->glyphs->ellipsis;
     if (opens && *row->link)
-        pen_right(&pen, STYLE_KEY, text_format("  Enter: %s", opens).text);
+        pen_right(&pen, STYLE_KEY, text_format("  Enter: %s", *opens ? opens : row->link).text);
 
     struct pen name = pen;
     name.end -= pen_room(&pen) / 2;

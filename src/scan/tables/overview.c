@@ -14,13 +14,24 @@ struct overview {
     const struct overview_options *options;
 };
 
+/* A window drops a row's note for the sake of a long name, but cuts the name to keep a column. */
+static struct table_row *add_row(const struct overview *overview, struct table_row head)
+{
+    const char *note = head.note;
+    head.note = NULL;
+    struct table_row *row = table_add_row(overview->table, &head);
+    if (note && *note)
+        table_set_text(row, OVERVIEW_NOTE, note);
+    return row;
+}
+
 /* `head` has the link and the note. */
 static struct table_row *copy_row(const struct overview *overview, const struct table_row *from, struct table_row head)
 {
     head.name = from->label;
     head.severity = from->severity;
     head.link = head.link ? head.link : head.parent->link;
-    struct table_row *row = table_add_row(overview->table, &head);
+    struct table_row *row = add_row(overview, head);
     for (size_t i = 0; i < SCAN_COMMON_COLUMNS && i < from->table->column_count; i++)
         if (table_cell_is_number(&from->cells[i]))
             (from->cells[i].state == TABLE_ESTIMATE ? table_estimate : table_set)(row, i, from->cells[i].value);
@@ -59,9 +70,12 @@ static void add_callers(const struct overview *overview, const struct table_row 
     const struct table_row *place = largest_stack(function), *frame = NULL;
     for (size_t i = 0; place && i < overview->options->callers && (frame = scan_next_child(place->table, place, frame));
          i++) {
-        struct table_row *row = TABLE_ADD_ROW(
-            overview->table, .name = table_format(overview->table, "from %s", frame->label), .parent = parent,
-            .note = scan_text(frame, "line"), .link = parent->link, .severity = TABLE_FAINT);
+        struct table_row *row =
+            add_row(overview, (struct table_row){.name = table_format(overview->table, "from %s", frame->label),
+                                                 .parent = parent,
+                                                 .note = scan_text(frame, "line"),
+                                                 .link = parent->link,
+                                                 .severity = TABLE_FAINT});
         if (i == 0 && scan_value(place, "blocks") != scan_value(function, "blocks")) {
             table_set_int(row, SCAN_BYTES, scan_value(place, "bytes"));
             table_set_int(row, SCAN_BLOCKS, scan_value(place, "blocks"));
@@ -75,7 +89,7 @@ static void add_tier(const struct overview *overview, const char *name, size_t m
     const struct table_row *tier = table_find_row(leaks, name);
     if (!tier || (strcmp(name, SCAN_POSSIBLY) == 0 && scan_value(tier, "blocks") <= 0))
         return;
-    const struct table_row *heading = copy_row(overview, tier, (struct table_row){.link = "llmleaks"});
+    const struct table_row *heading = copy_row(overview, tier, (struct table_row){.link = "stat llmleaks"});
     const struct table_row *function = scan_next_child(leaks, tier, NULL);
     for (size_t i = 0; function && i < most; i++, function = scan_next_child(leaks, tier, function))
         add_callers(
@@ -86,23 +100,35 @@ static void add_tier(const struct overview *overview, const char *name, size_t m
         add_rest(overview, heading, function);
 }
 
-/* A root may also stand under the shared blocks, for those that lie nearest to it. */
-static bool is_root(const struct table_row *holder)
+static bool is_kind(const struct table_row *holder, const char *kind)
 {
-    return strcmp(scan_text(holder, "kind"), "class") != 0 && strcmp(scan_text(holder, "kind"), "blocks") != 0;
+    return strcmp(scan_text(holder, "kind"), kind) == 0;
 }
 
-/* With the function or class of the most that it holds, where that has a name. */
+/* With the function or class of the most that it holds, where that has a name. Any root but a global has its kind in
+ * its name. */
 static const char *describe_holder(const struct overview *overview, const struct table_row *holder)
 {
-    const struct table_row *largest = scan_next_child(holder->table, holder, NULL);
-    const char *kind = scan_text(holder, "kind");
     if (holder->parent)
-        return is_root(holder) ? "shared with other roots" : "shared by several roots";
+        return "shared";
+    const struct table_row *largest = scan_next_child(holder->table, holder, NULL);
+    const bool is_global = is_kind(holder, "global");
     if (!largest || *largest->label == '(')
-        return kind;
-    const char *verb = is_root(largest) ? "near" : strcmp(scan_text(largest, "kind"), "class") == 0 ? "holds" : "from";
-    return table_format(overview->table, "%s, %s %s", kind, verb, largest->label);
+        return is_global ? "global" : "";
+    const char *verb = is_kind(largest, "blocks") ? "from" : is_kind(largest, "class") ? "holds" : "near";
+    return table_format(overview->table, "%s%s %s", is_global ? "global, " : "", verb, largest->label);
+}
+
+/* A holder as the subject of a sentence. A root may stand under the shared blocks, for those that lie nearest to it. */
+static const char *subject_of(const struct overview *overview, const struct table_row *holder)
+{
+    if (is_kind(holder, "shared"))
+        return "What several roots share";
+    if (holder->parent && !is_kind(holder, "class") && !is_kind(holder, "blocks"))
+        return table_format(overview->table, "What is shared near %s", holder->label);
+    if (is_kind(holder, "mapping"))
+        return table_format(overview->table, "Memory in %s", holder->label);
+    return holder->label;
 }
 
 static void add_holders(const struct overview *overview)
@@ -112,7 +138,7 @@ static void add_holders(const struct overview *overview)
     if (!total)
         return;
     const struct table_row *heading =
-        copy_row(overview, total, (struct table_row){.link = "llmholders", .note = "by sole holder"});
+        copy_row(overview, total, (struct table_row){.link = "stat llmholders", .note = "by sole holder"});
     const struct table_row *holder = scan_next_child(holders, NULL, NULL);
     for (size_t i = 0; holder && i < overview->options->rows; i++, holder = scan_next_child(holders, NULL, holder))
         copy_row(overview, holder, (struct table_row){.parent = heading, .note = describe_holder(overview, holder)});
@@ -124,14 +150,16 @@ static void add_types(const struct overview *overview)
     const struct table *types = scan_table(overview->from, SCAN_TYPES);
     if (!types || types->row_count == 0)
         return;
-    const struct table_row *heading = TABLE_ADD_ROW(overview->table, .name = "Classes", .link = "llmtypes");
+    const struct table_row *heading = add_row(
+        overview, (struct table_row){.name = "Classes", .link = "stat llmtypes", .note = "with what they hold"});
     for (size_t i = 0; i < types->row_count && i < overview->options->rows; i++) {
-        const int64_t retained = scan_value(types->rows[i], "retained");
-        if (retained != UNAVAILABLE)
-            copy_row(overview, types->rows[i],
-                     (struct table_row){
-                         .parent = heading,
-                         .note = table_format(overview->table, "retains %s", format_bytes((double)retained, "").text)});
+        const struct table_row *class = types->rows[i];
+        if (scan_value(class, "retained") == UNAVAILABLE)
+            continue;
+        struct table_row *row =
+            TABLE_ADD_ROW(overview->table, .name = class->label, .parent = heading, .link = heading->link);
+        table_set_int(row, SCAN_BYTES, scan_value(class, "retained"));
+        table_set_int(row, SCAN_BLOCKS, scan_value(class, "blocks"));
     }
 }
 
@@ -141,7 +169,7 @@ static void add_unused(const struct overview *overview)
     const struct table_row *part = scan_next_child(unused, NULL, NULL);
     if (scan_value(part, "bytes") == UNAVAILABLE)
         return;
-    struct table_row *heading = TABLE_ADD_ROW(overview->table, .name = "Unused", .link = "llmunused");
+    struct table_row *heading = TABLE_ADD_ROW(overview->table, .name = "Unused", .link = "stat llmunused");
     double bytes = 0;
     for (; part; part = scan_next_child(unused, NULL, part)) {
         const struct table_row *largest = scan_next_child(unused, part, NULL);
@@ -169,7 +197,7 @@ static int compare_changes(const void *left, const void *right)
 /* What several roots share has no holder to name, so its parts stand for it. */
 static bool stands_for_a_holder(const struct table_row *row)
 {
-    const bool is_shared = strcmp(scan_text(row->parent ? row->parent : row, "kind"), "shared") == 0;
+    const bool is_shared = is_kind(row->parent ? row->parent : row, "shared");
     if (!is_shared)
         return !row->parent;
     const struct table_row *largest = row->parent ? row : scan_next_child(row->table, row, NULL);
@@ -201,15 +229,15 @@ static void add_grown(const struct overview *overview)
         return;
     }
     qsort(list.rows, list.count, sizeof(const struct table_row *), compare_changes);
-    table_say(overview->table, "%s%s has grown most, by %s in %s.", list.rows[0]->parent ? "(shared)/" : "",
-              list.rows[0]->label, format_bytes((double)scan_value(list.rows[0], "change"), "").text, time.text);
-    const struct table_row *heading = TABLE_ADD_ROW(overview->table, .name = "Grown", .link = "llmholders");
+    table_say(overview->table, "%s has grown most, by %s in %s.", subject_of(overview, list.rows[0]),
+              format_bytes((double)scan_value(list.rows[0], "change"), "").text, time.text);
+    const struct table_row *heading = TABLE_ADD_ROW(overview->table, .name = "Grown", .link = "stat llmholders");
     for (size_t i = 0; i < list.count && i < overview->options->rows; i++) {
         const bool is_class = list.rows[i]->table == types;
         copy_row(overview, list.rows[i],
                  (struct table_row){.parent = heading,
-                                    .link = is_class ? "llmtypes" : NULL,
-                                    .note = is_class ? "all of this class" : describe_holder(overview, list.rows[i])});
+                                    .link = is_class ? "stat llmtypes" : NULL,
+                                    .note = is_class ? "its objects" : describe_holder(overview, list.rows[i])});
     }
     mem_free(list.rows);
 }
@@ -222,15 +250,16 @@ static void say_largest_holder(const struct overview *overview)
     if (!largest || all <= 0)
         return;
     const double bytes = (double)bounded(scan_value(largest, "bytes"));
-    const bool is_shared = strcmp(scan_text(largest, "kind"), "shared") == 0;
+    const bool is_shared = is_kind(largest, "shared");
     table_say(overview->table, "%s %s the most: %s, or %s of what is reachable.",
-              is_shared ? "Several roots" : largest->label, is_shared ? "share" : "holds", format_bytes(bytes, "").text,
-              format_percent(bytes / (double)all).text);
+              is_shared ? "Several roots" : subject_of(overview, largest), is_shared ? "share" : "holds",
+              format_bytes(bytes, "").text, format_percent(bytes / (double)all).text);
 }
 
 struct table *scan_overview_add(struct tables *to, const struct tables *from, const struct overview_options *options)
 {
-    static const struct table_column columns[] = {SCAN_COLUMNS("BYTES")};
+    static const struct table_column columns[] = {
+        SCAN_COLUMNS("BYTES"), [OVERVIEW_NOTE] = {"note", "", TABLE_TEXT, .importance = 3}};
     const struct table *totals = scan_table(from, SCAN_STEM);
     if (!totals)
         return NULL;

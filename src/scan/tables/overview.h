@@ -2,7 +2,9 @@
 #ifndef SCAN_TABLES_OVERVIEW_H
 #define SCAN_TABLES_OVERVIEW_H
 
-#include "snapshot/table.h"
+#include "scan/tables/scan_tables.h"
+
+enum { OVERVIEW_NOTE = SCAN_COMMON_COLUMNS }; /* the column "note" */
 
 struct overview_options {
     size_t rows;    /* under each heading */
@@ -10,7 +12,7 @@ struct overview_options {
     bool leaks_only;
 };
 
-/* Its rows are in the order of reading, and link to the name of their view. NULL if `from` holds no scan. */
+/* Its rows are in the order of reading, and link to the command of their view. NULL if `from` holds no scan. */
 struct table *scan_overview_add(struct tables *to, const struct tables *from, const struct overview_options *options);
 
 #endif

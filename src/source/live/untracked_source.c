@@ -174,7 +174,7 @@ static struct text remedy(const struct untracked_source *self)
     if (self->is_static)
         return text_format("process %d is not tracked, as it is statically linked; link it dynamically", process->pid);
     return text_format("process %d is not tracked; start it with %s'llmtop run -- PROGRAM'", process->pid,
-                       process->has_library ? "-LLM, as it has libllm, or with " : "");
+                       process->has_library ? "-LLM if it links libllm, or with " : "");
 }
 
 /* A process that has ended is shown as it was last seen, and under that time. */
@@ -210,8 +210,7 @@ static bool read_now(struct source *source, struct raw_snapshot *raw, struct err
     add_rows(self, snapshot);
     tables_copy(&snapshot->tables, &self->mappings);
     snapshot_warn(snapshot,
-                  self->is_static ? "%s to see its heap"
-                                  : "%s or 'attach' to see its heap; 'scan' finds leaks as it is",
+                  self->is_static ? "%s to see its heap" : "%s, or 'attach' to it now; 'scan' finds leaks as it is",
                   remedy(self).text);
     warnings_add_untracked(snapshot, &self->poller.latest);
     if (self->oom_killed)

@@ -34,6 +34,13 @@ test_sdl2() {
     expect_graphics Textures 0 $((128 * 128 * 4))
 }
 
+test_the_summary_gives_the_peak_of_gpu_memory() {
+    start_display
+    build sdl_game -lSDL2
+    expect_status 0 llmtop run --headless --summary --graphics -- ./sdl_game
+    expect_match "$(cat err)" '^llmtop: its GPU memory peaked at ~0\.06 MiB$'
+}
+
 test_godot() {
     need godot3-runner
     start_display

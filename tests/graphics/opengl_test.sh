@@ -6,7 +6,7 @@ source "$SOURCE_DIR/tests/graphics/lib.sh"
 check_known_resources() {
     start_scene gl_scene "$1"
     take failures textures buffers targets
-    expect_graphics Textures/mipmapped $(((4 ** 9 - 1) / 3 * 4))
+    expect_graphics Textures/mipmapped $((4 * (4 ** 9 - 1) / 3))
     expect_graphics 'Textures/old mipmaps' $(((16 + 4 + 1) * 4))
     expect_graphics 'Textures/two levels' $((64 * 64 + 32 * 32)) $((512 * 512))
     expect_graphics Textures/cube $((6 * 16 * 16 * 8))

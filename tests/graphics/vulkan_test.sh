@@ -52,6 +52,19 @@ test_vkcube_gives_its_frames_draws_and_swapchain() {
     expect_graphics '' 0
 }
 
+test_presents_reach_a_trace() {
+    cube
+    llmtop trace run.llm -o trace.json
+    expect_equal "$(jq '[.traceEvents[] | select(.name == "vkQueuePresentKHR")] | length' trace.json)" 10
+}
+
+test_budgets_hold_the_peak_of_gpu_memory_and_the_counters() {
+    cube
+    expect_status 0 llmtop check run.llm --budget platform:External/Graphics=64M --budget stat:group_counters/RHI/DrawCalls.max=1
+    expect_status 1 llmtop check run.llm --budget platform:External/Graphics=16K
+    expect_status 1 llmtop check run.llm --budget stat:group_counters/RHI/Primitives.max=11
+}
+
 test_the_users_layers_and_their_path_stay() {
     cube VK_LAYER_PATH=/usr/share/vulkan/explicit_layer.d VK_INSTANCE_LAYERS=VK_LAYER_MESA_overlay
     expect_figure .frames 10

@@ -131,6 +131,13 @@ static void tell_owners(const struct family *family, const struct snapshot *peak
     snapshot_free(&earlier);
 }
 
+static void tell_graphics(const struct snapshot *end)
+{
+    const struct row *row = snapshot_find(end, GROUP_PLATFORM, "External/Graphics");
+    if (row && row->estimate && row->peak > 0)
+        message("its GPU memory peaked at ~%s MiB", format_mib(row->peak).text);
+}
+
 static void tell_leak(const struct leak *leak)
 {
     struct code_row row;
@@ -197,6 +204,7 @@ void run_tell_summary(struct run *run)
         tell_process(family);
         tell_doubts(&end);
         tell_owners(family, &peak, &end);
+        tell_graphics(&end);
         tell_growth(source, &end);
     } else {
         message("there is no summary of %s: %s", family->highest.image.program, error.text);

@@ -28,6 +28,7 @@ test_the_library_exports_two_functions() {
 test_dlsym_still_knows_its_caller() {
     need_graphics
     build overlay -shared -fPIC
+    # shellcheck disable=SC2016 # for the inner shell
     LD_PRELOAD=$PWD/overlay expect_status 0 llmtop run --headless --graphics -- bash -c 'echo "$PPID"'
     expect_match "$(cat err)" 'found the next'
     expect_no_match "$(cat err)" 'found itself'
@@ -47,6 +48,7 @@ test_an_inner_run_without_the_flag_drops_the_library() {
 
 test_a_descendant_that_drops_the_tracker_still_starts() {
     need_graphics
+    # shellcheck disable=SC2016 # for the inner shell
     expect_status 0 llmtop run --headless --graphics -- sh -c 'LD_PRELOAD=${LD_PRELOAD#*:} cat /proc/self/maps; exit'
     expect_match "$(cat out)" libllm-graphics
 }

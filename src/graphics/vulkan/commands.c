@@ -14,7 +14,7 @@ struct recording {
 };
 
 struct pool {
-    struct entry entry;
+    struct entry entry; /* cppcheck-suppress unusedStructMember ; the ledger reads it */
     LIST_HEAD(, recording) recordings;
 };
 

@@ -50,14 +50,25 @@ test_godot() {
     expect_between "$(figure '.platform["External/Graphics/Textures"].peak')" $((300 * 32 * 32 * 4)) $((8 * MIB)) textures
 }
 
+has_made_a_buffer() {
+    local segment
+    for segment in "$LLM_DIR"/*.llmseg; do
+        llmtop dump --json "$segment" 2>/dev/null || true # it may have ended
+    done | jq -es 'any(.platform["External/Graphics/Buffers"].peak > 0)' >/dev/null
+}
+
 # apitrace sees the same calls from above libglvnd.
 test_minetest_matches_an_apitrace_dump() {
     need minetest apitrace
     start_display
-    games_minetest 0.5
-    play apitrace trace -o run.trace "${game[@]}"
+    games_minetest
+    play apitrace trace -o run.trace "${game[@]}" &
+    on_exit 'touch minetest/quit'
+    wait_until has_made_a_buffer
+    touch minetest/quit
+    wait $!
     apitrace dump --verbose --color=never run.trace | awk -f "$SOURCE_DIR/tests/graphics/apitrace.awk" >expected
-    expect_equal "$(figure '[.frames, .platform["External/Graphics/" + ("Textures", "Buffers")].peak // 0] | join(" ")')" "$(cat expected)"
+    expect_equal "$(figure '[.frames, .platform["External/Graphics/" + ("Textures", "Buffers")].peak] | join(" ")')" "$(cat expected)"
     expect_between "$(figure '.platform["External/Graphics/Textures"].peak')" "$MIB" $((1024 * MIB)) textures
 }
 

@@ -26,10 +26,9 @@ games_godot() {
     game=(env "HOME=$PWD" "FRAMES=$1" godot3-runner --path godot --audio-driver Dummy --fixed-fps 60)
 }
 
-# games_minetest SECONDS: likewise. The seconds count from when the player joins.
+# Likewise. The game ends once there is a file minetest/quit.
 games_minetest() {
     cp -r --no-preserve=mode "$games_dir/minetest" .
-    echo "quit_after = $1" >>minetest/minetest.conf
     # shellcheck disable=SC2034 # for the caller
     game=(env "HOME=$PWD" minetest --config minetest/minetest.conf --world minetest --go)
 }

@@ -1,3 +1,7 @@
-minetest.register_on_joinplayer(function()
-    minetest.after(tonumber(minetest.settings:get("quit_after")), minetest.request_shutdown)
+minetest.register_globalstep(function()
+    local file = io.open(minetest.get_worldpath() .. "/quit")
+    if file then
+        file:close()
+        minetest.request_shutdown()
+    end
 end)

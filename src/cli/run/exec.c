@@ -45,7 +45,7 @@ static const struct {
     {"symbols", USE_READER},
     {"events", USE_READER},
     {"summary", "once it runs, open 'llmtop PID@peak'"},
-    {"scan", "once it runs, use 'llmtop scan PID'"},
+    {"tree", USE_READER},
     {"log", "have the shell or the service manager redirect the output"},
 };
 

@@ -10,7 +10,7 @@ enum { NAMED_RULES = 5 };
 /* With several processes, the tag or the code may have been in one whose segment is gone. */
 static const struct member *only_member(const struct family *family)
 {
-    return family->count == 1 && family->exited + family->lost.count == 0 ? family_first(family) : NULL;
+    return family_count_processes(family) == 1 ? family_first(family) : NULL;
 }
 
 /* Reading also applies the rules to the last snapshot. */

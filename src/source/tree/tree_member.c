@@ -198,6 +198,8 @@ void tree_member_read(struct tree_member *member, struct merged_code *code, stru
     }
     take_snapshot(member, code, &spare->counted);
     membership->is_due = false;
+    if (member->has_ended && !*member->title)
+        snprintf(member->title, sizeof member->title, "%s", member->snapshot.program);
     if (member->has_ended)
         return;
 

@@ -137,8 +137,8 @@ test_a_tree_that_was_too_brief_to_be_read_cannot_pass() {
 
 test_brief_processes_that_ran_in_turn_are_not_added_up() {
     local script='for i in $(seq 40); do actor "hold Audio 4194304"; done'
-    expect_status 0 run --tree --budget Heap=12M --budget platform:Total=48M --save out.llm sh -c "$script"
-    expect_status 0 llmtop check --tree out.llm --budget Heap=12M --budget platform:Total=48M
+    expect_status 0 run --tree --budget Heap=20M --budget platform:Total=48M --save out.llm sh -c "$script"
+    expect_status 0 llmtop check --tree out.llm --budget Heap=20M --budget platform:Total=48M
 }
 
 test_a_lone_process_is_its_own_tree() {

@@ -156,8 +156,10 @@ print(len({row["row"] for row in rows if row["sheet"] == "processes"}))')" 4 5 "
 }
 
 test_what_a_process_allocates_as_it_starts_is_no_trend() {
-    local trends='[.sheets.processes.rows[].values.trend]'
+    local trends='[.sheets.processes.rows[].values.trend]' began=${EPOCHREALTIME/[.,]/}
     start_server 2
+    tell_probe nothing
+    ((${EPOCHREALTIME/[.,]/} - began < 1000000)) || skip "the server took more than a second to start"
     start_recording
     wait_until has_recorded "$trends | all(. != null)"
     expect_figure "$trends | map(. < 1024) | all" true

@@ -62,7 +62,8 @@ static bool add_snapshot(struct recorder *recorder, struct encoder *encoder, con
                          const struct named_code *code, struct error *error)
 {
     if (!encoder_put_snapshot(encoder, &recorder->out, snapshot, code))
-        return error_set(error, "%s has as many names as a recording can hold; start another", recording_writer_path(recorder->writer));
+        return error_set(error, "%s has as many names as a recording can hold; start another",
+                         recording_writer_path(recorder->writer));
     if (recorder->is_member && !encoder->of_peaks)
         member_encoder_put(&recorder->member, &recorder->out, snapshot);
     return write_out(recorder, error);

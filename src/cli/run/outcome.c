@@ -40,11 +40,11 @@ static void keep_own_bytes(struct group *group)
 }
 
 /* A row counts as resident in full unless it is clearly known not to be. */
-static void settle_resident(struct group *group, const struct snapshot *snapshot)
+static void settle_resident(struct group *group, const struct snapshot *snapshot, int64_t peak_rss)
 {
+    const int64_t filled = resident_filled_since(snapshot, peak_rss);
     for (struct row *row = group->rows; row < group->rows + group->count; row++)
-        if (!snapshot->has_resident || row->resident < 0 ||
-            !resident_falls_short(row->bytes, row->resident + bounded(snapshot->resident_error)))
+        if (!snapshot->has_resident || row->resident < 0 || !resident_falls_short(row->bytes, row->resident + filled))
             row->resident = row->bytes;
 }
 
@@ -54,12 +54,12 @@ static void print_row(const struct row *row)
             row->resident < row->bytes ? text_format(" (%s resident)", format_mib(row->resident).text).text : "");
 }
 
-static void print_largest(struct snapshot *snapshot, enum group_id id, const char *kind)
+static void print_largest(struct snapshot *snapshot, enum group_id id, const char *kind, int64_t peak_rss)
 {
     struct group *group = &snapshot->groups[id];
     const struct row *largest[LARGEST_ROWS] = {0};
     keep_own_bytes(group);
-    settle_resident(group, snapshot);
+    settle_resident(group, snapshot, peak_rss);
     for (size_t i = 0; i < group->count; i++)
         if (group->rows[i].kind == ROW_TAG && group->rows[i].bytes > 0)
             rank(largest, &group->rows[i]);
@@ -94,8 +94,8 @@ static void tell_last_snapshot(const struct family *family, const struct member 
     struct snapshot snapshot = {0};
     struct source *source = member_open(family, member, &error);
     if (source && source_now(source, &snapshot, &error)) {
-        print_largest(&snapshot, GROUP_DEFAULT, "tags");
-        print_largest(&snapshot, GROUP_FUNCTIONS, "functions");
+        print_largest(&snapshot, GROUP_DEFAULT, "tags", family->highest_rss);
+        print_largest(&snapshot, GROUP_FUNCTIONS, "functions", family->highest_rss);
         if (outlasts_run(&member->image))
             message("open it with 'llmtop %d'", member->image.pid);
         else

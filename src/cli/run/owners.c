@@ -72,12 +72,16 @@ bool resident_falls_short(int64_t bytes, int64_t resident)
     return bytes - resident >= larger(bytes / NOTABLE_SHARE, LEAST_SHORTFALL);
 }
 
-/* A block is allocated before it is filled, so a shortfall counts only beyond what RSS has gained since.
- * Where nothing was measured, the peak RSS is still a bound. */
-static void settle_resident(struct owners *owners, const struct snapshot *snapshot, int64_t peak_rss)
+int64_t resident_filled_since(const struct snapshot *snapshot, int64_t peak_rss)
 {
     const int64_t rss = bounded(snapshot_builtin_bytes(snapshot, GROUP_PLATFORM, BUILTIN_TOTAL));
-    const int64_t filled = bounded(snapshot->resident_error) + bounded(peak_rss - rss);
+    return bounded(snapshot->resident_error) + bounded(peak_rss - rss);
+}
+
+/* Where nothing was measured, the peak RSS is still a bound. */
+static void settle_resident(struct owners *owners, const struct snapshot *snapshot, int64_t peak_rss)
+{
+    const int64_t filled = resident_filled_since(snapshot, peak_rss);
     for (size_t i = 0; i < owners->index.count; i++) {
         struct owner *owner = &owners->items[i];
         if (resident_falls_short(owner->bytes, owner->resident + filled)) {

@@ -22,4 +22,8 @@ void owners_print(const struct snapshot *snapshot, enum owned owned, int64_t pea
 /* Whether the resident bytes are worth a word beside the bytes. */
 bool resident_falls_short(int64_t bytes, int64_t resident);
 
+/* A block is allocated before it is filled, so a shortfall counts only beyond this: what RSS may have gained since the
+ * snapshot's was measured. */
+int64_t resident_filled_since(const struct snapshot *snapshot, int64_t peak_rss);
+
 #endif

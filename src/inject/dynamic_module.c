@@ -112,6 +112,14 @@ uint64_t dynamic_module_lookup(const struct image *image, const struct remote_mo
     return address;
 }
 
+bool dynamic_module_imports(const struct dynamic_module *module, const char *part)
+{
+    for (const Elf64_Sym *symbol = module->symbols; symbol < module->symbols + module->symbol_count; symbol++)
+        if (symbol->st_shndx == SHN_UNDEF && strstr(dynamic_module_symbol_name(module, symbol), part))
+            return true;
+    return false;
+}
+
 /* Reads the slot of the first relocation of that type, against the named symbol or else against none. */
 static bool read_slot(const struct dynamic_module *module, uint32_t type, const char *name, uint64_t *value)
 {

@@ -28,6 +28,9 @@ struct address_range dynamic_module_find(const struct dynamic_module *module, co
 /* The same for a module that is not open: its address, or 0. */
 uint64_t dynamic_module_lookup(const struct image *image, const struct remote_module *remote, const char *name);
 
+/* Whether it needs a symbol of another module's whose name has that part. */
+bool dynamic_module_imports(const struct dynamic_module *module, const char *part);
+
 /* What the loader has bound its references to a symbol to, or 0. */
 uint64_t dynamic_module_binding(const struct dynamic_module *module, const char *name);
 

@@ -13,15 +13,15 @@ struct freeze_request {
     int64_t reserve;         /* the copy is given up when less memory than this is left */
 };
 
-/* Texts are constants, which lie at the same address in the tracer. If `is_frozen`, the threads follow, and then, for a
- * copy, the bytes of each mapping that freeze_must_save. */
+/* Texts are constants, which lie at the same address in the tracer. If `is_frozen`, the threads and the words of user
+ * data follow, and then, for a copy, the bytes of each mapping that freeze_must_save. */
 struct freeze_report {
     bool is_frozen;
     struct error error;
     int32_t copy; /* or 0 */
     const char *why_no_copy;
     int64_t moment;
-    size_t thread_count;
+    size_t thread_count, user_data_count;
 };
 
 /* Sent when the image is given up: at llmtop's wish, or early. */

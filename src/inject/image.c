@@ -4,6 +4,7 @@
 #include "base/xalloc.h"
 #include "inject/freeze.h"
 #include "proc/mem_available.h"
+#include "proc/tasks.h"
 #include "snapshot/snapshot.h"
 
 #include <errno.h>
@@ -27,16 +28,25 @@ struct image_state {
     size_t saved_count;
 };
 
-static bool read_mappings(struct image *image, struct error *error)
+static bool fail_as_gone(const struct image *image, struct error *error)
 {
-    return smaps_read(&image->smaps, image->proc.path) == SMAPS_WHOLE ||
-           error_set(error, "process %d has ended, or started another program", image->pid);
+    return error_set(error, "process %d has ended, or started another program", image->pid);
 }
 
+/* In this order, since `mem` stays with one address space, and so tells whether the mappings are still its own. */
 static bool open_memory(struct image *image, struct error *error)
 {
     image->memory = procfs_descriptor(image->proc.path, "mem");
-    return image->memory >= 0 || error_set(error, "cannot read %s/mem: %s", image->proc.path, strerror(errno));
+    if (image->memory < 0 && errno != ENOENT && errno != ESRCH)
+        return error_set(error, "cannot read %s/mem: %s", image->proc.path, strerror(errno));
+    return (image->memory >= 0 && smaps_read(&image->smaps, image->proc.path) == SMAPS_WHOLE) ||
+           fail_as_gone(image, error);
+}
+
+bool image_check(const struct image *image, struct error *error)
+{
+    char byte;
+    return pread(image->memory, &byte, 1, 0) != 0 || fail_as_gone(image, error);
 }
 
 static void close_memory(struct image *image)
@@ -51,9 +61,11 @@ struct image *image_open(int32_t pid, struct error *error)
     if (!tracer_check_access(pid, error))
         return NULL;
     struct image *image = xalloc(1, sizeof *image);
-    *image = (struct image){
-        .pid = pid, .proc = procfs_folder_of(pid), .memory = -1, .state = xalloc(1, sizeof *image->state)};
-    if (read_mappings(image, error) && open_memory(image, error))
+    *image = (struct image){.pid = pid,
+                            .proc = procfs_folder_of(tasks_find_live(pid)),
+                            .memory = -1,
+                            .state = xalloc(1, sizeof *image->state)};
+    if (open_memory(image, error))
         return image;
     image_close(image);
     return NULL;
@@ -120,12 +132,15 @@ static bool receive_frozen(struct image *image, const struct freeze_report *repo
     image->why_no_copy = report->why_no_copy;
     image->thread_count = report->thread_count;
     image->threads = xalloc(report->thread_count, sizeof *image->threads);
-    if (!tracer_receive(image->state->tracer.channel, image->threads, image->thread_count * sizeof *image->threads))
+    struct user_data *data = &image->user_data;
+    data->count = data->capacity = report->user_data_count;
+    data->words = xalloc(data->count, sizeof *data->words);
+    const int channel = image->state->tracer.channel;
+    if (!tracer_receive(channel, image->threads, image->thread_count * sizeof *image->threads) ||
+        !tracer_receive(channel, data->words, data->count * sizeof *data->words))
         return false;
-    if (!report->copy)
-        return true;
-    image->proc = procfs_folder_of(report->copy);
-    return receive_saved(image);
+    image->proc = procfs_folder_of(report->copy ? report->copy : image->threads[0].id);
+    return !report->copy || receive_saved(image);
 }
 
 bool image_freeze(struct image *image, const struct image_rules *rules, bool may_copy, struct error *error)
@@ -151,10 +166,10 @@ bool image_freeze(struct image *image, const struct image_rules *rules, bool may
     image->smaps = (struct smaps){0};
     image->memory = -1;
     state->is_frozen = true;
-    if (!read_mappings(image, error))
+    if (!open_memory(image, error))
         return false;
     list_saved_mappings(image);
-    return open_memory(image, error);
+    return true;
 }
 
 static const struct saved_mapping *saved_at(const struct image *image, uint64_t address)
@@ -220,6 +235,7 @@ int64_t image_close(struct image *image)
     free(state->saved);
     free(state);
     free(image->threads);
+    free(image->user_data.words);
     free(image);
     return pause;
 }

@@ -9,6 +9,10 @@
 #include "base/error.h"
 #include "proc/procfs.h"
 #include "proc/smaps.h"
+#include "proc/user_data.h"
+
+/* For a process that cannot be looked into from outside. */
+#define RUN_REMEDY "start it with 'llmtop run -- PROGRAM'"
 
 enum { IMAGE_MAX_REGISTERS = 320 };
 
@@ -17,7 +21,8 @@ struct image_thread {
     char name[16]; /* any bytes; filled in once the image is frozen */
     uint64_t pc, sp, thread_pointer;
     uint64_t link;         /* the return address of a function that has no frame: a register, or the word at sp */
-    int64_t system_call;   /* that it was stopped in, or -1 */
+    bool is_in_kernel;     /* in a system call of any kind, across which no function keeps a vector */
+    int64_t system_call;   /* that it was waiting in, or -1 */
     uint64_t arguments[2]; /* that call's first */
 
     /* Every word of its general and vector registers. The latter are filled in once the image is frozen. */
@@ -33,6 +38,7 @@ struct image {
 
     struct image_thread *threads; /* none until it is frozen */
     size_t thread_count;
+    struct user_data user_data;
     int64_t frozen_at;       /* by clock_wall() */
     const char *why_no_copy; /* NULL, or the reason why the process itself stands still */
 
@@ -55,6 +61,9 @@ bool image_freeze(struct image *image, const struct image_rules *rules, bool may
 
 /* Returns how many bytes it could read. Reading a page of a shared mapping or a device may bring it into being. */
 size_t image_read(const struct image *image, uint64_t address, void *buffer, size_t size);
+
+/* Fails once the address space that it reads is gone, by an exit or an exec. */
+bool image_check(const struct image *image, struct error *error);
 
 /* Whether that memory was saved while the process stood still, since no child inherits it. `proc` lacks its pages. */
 bool image_has_saved(const struct image *image, uint64_t address);

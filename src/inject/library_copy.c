@@ -41,21 +41,21 @@ bool library_copy_file(const char *from, int folder, const char *to)
     return output >= 0 && close(output) == 0 && sent == 0;
 }
 
-bool library_is_in_reach(int32_t pid, const char *library)
+bool library_is_in_reach(const struct image *image, const char *library)
 {
     struct stat ours, theirs, process;
-    char *path = xformat("/proc/%d/root%s", pid, library);
+    char *path = xformat("%s/root%s", image->proc.path, library);
     const bool is_same = stat(library, &ours) == 0 && stat(path, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
                          ours.st_ino == theirs.st_ino;
     free(path);
-    return is_same && (library_is_public(library) ||
-                       (stat(procfs_folder_of(pid).path, &process) == 0 && process.st_uid == geteuid()));
+    return is_same &&
+           (library_is_public(library) || (stat(image->proc.path, &process) == 0 && process.st_uid == geteuid()));
 }
 
 /* A link in the process's tree could lead out of it, so none is followed. */
-static int open_folder(int32_t pid, const char *path)
+static int open_folder(const struct image *image, const char *path)
 {
-    int folder = procfs_descriptor(procfs_folder_of(pid).path, "root");
+    int folder = procfs_descriptor(image->proc.path, "root");
     char *parts = xcopy_text(path), *rest;
     for (char *part = strtok_r(parts, "/", &rest); part && folder >= 0; part = strtok_r(NULL, "/", &rest)) {
         const int inner = openat(folder, part, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -71,10 +71,10 @@ static const char *name_of(const struct library_copy *copy)
     return strrchr(copy->path, '/') + 1;
 }
 
-static bool try_folder(struct library_copy *copy, int32_t pid, const char *folder, const char *library)
+static bool try_folder(struct library_copy *copy, const struct image *image, const char *folder, const char *library)
 {
     struct statvfs disk;
-    copy->folder = open_folder(pid, folder);
+    copy->folder = open_folder(image, folder);
     if (copy->folder < 0)
         return false;
     snprintf(copy->path, sizeof copy->path, "%s/" WIRE_LIBRARY ".%" PRIx64, folder, clock_wall());
@@ -86,16 +86,16 @@ static bool try_folder(struct library_copy *copy, int32_t pid, const char *folde
 }
 
 /* A container whose root is read-only still has a /dev of its own. */
-bool library_copy_make(struct library_copy *copy, int32_t pid, const char *library, struct error *error)
+bool library_copy_make(struct library_copy *copy, const struct image *image, const char *library, struct error *error)
 {
     static const char *const folders[] = {"/tmp", "/var/tmp", "/dev/shm", "/run", "/dev"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (try_folder(copy, pid, folders[i], library))
+        if (try_folder(copy, image, folders[i], library))
             return true;
     return error_set(error,
                      "process %d cannot read %s, and has no /tmp from which it could run a copy; put the library at "
                      "that path in its container",
-                     pid, library);
+                     image->pid, library);
 }
 
 void library_copy_remove(struct library_copy *copy)

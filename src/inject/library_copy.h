@@ -2,9 +2,7 @@
 #ifndef INJECT_LIBRARY_COPY_H
 #define INJECT_LIBRARY_COPY_H
 
-#include "base/error.h"
-
-#include <stdint.h>
+#include "inject/image.h"
 
 /* Whether any user may read the file at that absolute path. */
 bool library_is_public(const char *path);
@@ -19,9 +17,9 @@ struct library_copy {
 };
 
 /* Whether the process would find that very file under the same path, and may read it. */
-bool library_is_in_reach(int32_t pid, const char *library);
+bool library_is_in_reach(const struct image *image, const char *library);
 
-bool library_copy_make(struct library_copy *copy, int32_t pid, const char *library, struct error *error);
+bool library_copy_make(struct library_copy *copy, const struct image *image, const char *library, struct error *error);
 void library_copy_remove(struct library_copy *copy);
 
 #endif

@@ -1,10 +1,13 @@
 #include "inject/tracer.h"
 
 #include "base/bounds.h"
+#include "base/clock.h"
 #include "proc/procfs.h"
+#include "proc/tasks.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -14,6 +17,8 @@
 #include <unistd.h>
 
 #define TRACER_NAME "llm-tracer"
+
+#define REAPING_GAP (100 * MILLISECOND)
 
 static bool is_own_process;
 
@@ -42,7 +47,8 @@ enum tracer_role tracer_role_of(int32_t pid)
 static bool may_trace(int32_t pid)
 {
     char byte;
-    return process_vm_readv(pid, &(struct iovec){&byte, 1}, 1, &(struct iovec){NULL, 1}, 1, 0) == 1 || errno == EFAULT;
+    return process_vm_readv(tasks_find_live(pid), &(struct iovec){&byte, 1}, 1, &(struct iovec){NULL, 1}, 1, 0) == 1 ||
+           errno == EFAULT;
 }
 
 static bool explain_refusal(int32_t pid, struct error *error)
@@ -66,18 +72,17 @@ static bool explain_refusal(int32_t pid, struct error *error)
 
 bool tracer_check_access(int32_t pid, struct error *error)
 {
-    const struct procfs_folder proc = procfs_folder_of(pid);
     struct procfs_stat stat;
-    if (!procfs_read_stat(proc.path, &stat))
+    if (!procfs_read_stat(procfs_folder_of(pid).path, &stat))
         return error_set(error, "there is no process %d", pid);
     if (stat.kernel_thread)
         return error_set(error, "process %d is a thread of the kernel", pid);
-    if (stat.ending)
-        return error_set(error, stat.threads > 1 ? "the main thread of process %d has ended" : "process %d has ended",
-                         pid);
+    const int32_t thread = tasks_find_live(pid);
+    if (thread == 0)
+        return error_set(error, "process %d has ended", pid);
     if (pid == getpid())
         return error_set(error, "process %d is this llmtop", pid);
-    const int64_t tracer = procfs_number(proc.path, "status", "TracerPid:");
+    const int64_t tracer = procfs_number(procfs_folder_of(thread).path, "status", "TracerPid:");
     if (tracer > 0)
         return error_set(error, "process %d is being traced by process %d; try again once that has let go", pid,
                          (int)tracer);
@@ -121,6 +126,42 @@ static void block_signals(void)
     pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 
+static void *run_work(void *argument)
+{
+    const struct tracer *tracer = argument;
+    tracer->work(tracer->far_end, tracer->context);
+    return NULL;
+}
+
+/* Only those that have ended, since a wait also takes a stopped thread's signal. The main thread's status is its
+ * parent's. */
+static void reap_ended_threads(int32_t pid)
+{
+    size_t count;
+    int32_t *ids = tasks_list(pid, &count);
+    for (size_t i = 0; i < count; i++) {
+        siginfo_t state = {0};
+        if (ids[i] != pid && waitid(P_PID, (id_t)ids[i], &state, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
+            state.si_pid != 0 && state.si_code != CLD_TRAPPED && state.si_code != CLD_STOPPED)
+            waitpid(ids[i], NULL, __WALL);
+    }
+    free(ids);
+}
+
+/* An exec waits until the tracer has reaped the threads that it kills, while the work may be waiting in ptrace for the
+ * exec. So the work has a thread of its own. */
+static void work_and_reap(struct tracer *tracer)
+{
+    pthread_t worker;
+    if (pthread_create(&worker, NULL, run_work, tracer) != 0)
+        return;
+    for (;; reap_ended_threads(tracer->image->pid)) {
+        const int64_t until = clock_wall() + REAPING_GAP;
+        if (pthread_timedjoin_np(worker, NULL, &(struct timespec){until / SECOND, until % SECOND}) == 0)
+            return;
+    }
+}
+
 static void close_all_but(int first, int second)
 {
     const int highest = (int)larger(first, second);
@@ -131,7 +172,7 @@ static void close_all_but(int first, int second)
 }
 
 /* With a session and a name of its own, it is spared by whatever is aimed at llmtop. It keeps no lock or pipe open. */
-static _Noreturn void work_in_process(const struct tracer *tracer)
+static _Noreturn void work_in_process(struct tracer *tracer)
 {
     is_own_process = true;
     block_signals();
@@ -140,15 +181,15 @@ static _Noreturn void work_in_process(const struct tracer *tracer)
     close_all_but(tracer->far_end, tracer->image->memory);
     const bool allowed = may_trace(tracer->image->pid);
     if (tracer_send(tracer->far_end, &allowed, sizeof allowed) && allowed)
-        tracer->work(tracer->far_end, tracer->context);
+        work_and_reap(tracer);
     _exit(0);
 }
 
 static void *work_in_thread(void *argument)
 {
-    const struct tracer *tracer = argument;
+    struct tracer *tracer = argument;
     block_signals();
-    tracer->work(tracer->far_end, tracer->context);
+    work_and_reap(tracer);
     close(tracer->far_end);
     return NULL;
 }

@@ -164,7 +164,7 @@ static void label_and_sum(const struct marking *marking, const struct classes *c
 {
     static const enum reach reaches[] = {[MARK_HELD] = REACH_HELD,
                                          [MARK_HELD_SIDEWAYS] = REACH_HELD,
-                                         [MARK_HELD_BY_STACK] = REACH_HELD,
+                                         [MARK_HELD_WEAKLY] = REACH_HELD,
                                          [MARK_POSSIBLY_LOST] = REACH_POSSIBLY_LOST,
                                          [MARK_LOST_INDIRECTLY] = REACH_LOST_INDIRECTLY,
                                          [MARK_LOST] = REACH_LOST};

@@ -34,6 +34,7 @@ enum holder_kind {
     HOLDER_STACK,
     HOLDER_TLS,
     HOLDER_MAPPING,
+    HOLDER_KERNEL,
     HOLDER_SHARED,
     HOLDER_CLASS,
     HOLDER_BLOCKS

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "inject/load.h"
+#include "proc/tasks.h"
 #include "scan/glibc/block_runs.h"
 #include "source/catalog/segment_folder.h"
 #include "source/live/finder.h"
@@ -12,8 +13,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define RUN_REMEDY "start it with 'llmtop run -- PROGRAM'"
 
 static library_finder *find_library;
 
@@ -28,7 +27,7 @@ static bool is_tracked(int32_t pid, int64_t *attached)
     struct untracked_process untracked;
     struct wire_header header;
     struct error ignored;
-    if (!finder_may_map_segment(procfs_folder_of(pid).path) ||
+    if (!finder_may_map_segment(procfs_folder_of(tasks_find_live(pid)).path) ||
         finder_find(pid, &found, &untracked, &ignored) != FOUND_SEGMENT)
         return false;
     *attached = segment_file_header(found.fd, &header, &ignored) ? header.attached : 0;

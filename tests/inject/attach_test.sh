@@ -188,6 +188,23 @@ test_refusals_name_the_cause() {
     expect_match "$(cat err)" 'there is no process'
 }
 
+test_a_process_may_outlive_its_main_thread() {
+    start_probe threaded main_ended
+    wait_until has_ended "$probe"
+    scan
+    expect_equal "$(jq -c '[.unreachable.blocks, .holders.kept.blocks]' scan.json)" '[0,1]'
+    attach
+    tell_probe allocate
+    attach # which finds it tracked
+    look
+    expect_figure '.sets.Functions.allocate_anew.bytes' 3000
+    scan
+    expect_equal "$(jq -c '[.unreachable.blocks, .holders.kept.holds.allocate_anew.bytes]' scan.json)" '[0,3000]'
+    llmtop detach "$probe"
+    stop_probe
+    expect_no_files
+}
+
 test_root_sees_that_a_containers_filter_is_harmless() {
     need_root
     [ "$(status_of $$ Seccomp)" = 0 ] || skip "a filter cannot be read from under a filter"

@@ -70,7 +70,7 @@ test_a_filter_that_kills_for_a_fork_gets_a_scan_that_stops_and_reads() {
 # meddled WHOM AT COMMAND...: whether llmtop got as far as that call of ptrace.
 meddled() {
     rm -f meddled
-    (WHOM=$1 AT=$2 LD_PRELOAD=$PRELOADS/meddler.so llmtop "${@:3}" || true) >/dev/null 2>&1
+    (WHOM=$1 AT=$2 LD_PRELOAD=$PRELOADS/meddler.so llmtop "${@:3}" || true) >/dev/null 2>err
     [ -e meddled ]
 }
 
@@ -132,6 +132,34 @@ test_a_signal_at_any_step_still_ends_a_wait() {
         read -r -t 60 <&9 || fail "the signal at step $at did not end the pause"
     done
     expect_between "$at" 10 99 "steps"
+}
+
+test_an_exec_at_any_step_is_not_held_up_and_finds_no_zombie() {
+    local at
+    start_probe threaded execing
+    for ((at = 1; at < 100; at += 1 + at / 16)); do
+        SIGNAL=10 meddled "$probe" "$at" scan "$probe" || break
+        expect_no_match "$(cat err)" 'killed|stuck|inconsistent'
+        read -r -t 60 <&9 || fail "the exec at step $at did not end"
+        wait_until is_left_alone 3
+    done
+    expect_between "$at" 20 99 "steps"
+    stop_probe
+}
+
+test_an_attach_waits_while_any_thread_has_locked_the_loader() {
+    start_probe threaded locking
+    on_exit "kill -KILL $probe"
+    attach
+    read -r -t 60 <&9 || fail "the thread with the lock got no answer"
+}
+
+test_a_filter_on_one_thread_is_enough_to_refuse_an_attach() {
+    start_probe threaded one_filtered
+    expect_status 2 llmtop attach "$probe" --headless
+    expect_match "$(cat err)" 'seccomp filter'
+    tell_probe go on
+    stop_probe
 }
 
 test_a_tracer_that_is_a_thread_of_llmtop() {

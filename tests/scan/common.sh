@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the tests of what users see of a scan.
+# Sourced by the tests of a scan.
 
 # shellcheck source=tests/support/lib.sh
 source "$SOURCE_DIR/tests/support/lib.sh"
@@ -25,6 +25,14 @@ start_tracked() {
 start_untracked() {
     start_probe lost_and_kept
     tell_each lose lose keep keep keep
+}
+
+# installed_library NAME: its path.
+installed_library() {
+    local path
+    path=$(/sbin/ldconfig -p | awk -v name="$1" 'index($1, name ".so") == 1 && !found++ { print $NF }')
+    [ -n "$path" ] || need "$1"
+    echo "$path"
 }
 
 expect_80_columns() {

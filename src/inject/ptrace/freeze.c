@@ -7,6 +7,7 @@
 #include "inject/ptrace/stub.h"
 #include "inject/ptrace/threads.h"
 #include "proc/mem_available.h"
+#include "proc/tasks.h"
 #include "snapshot/snapshot.h"
 
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define COPY_PATIENCE (20 * SECOND)
@@ -75,8 +77,8 @@ static const char *make_copy(struct freeze *freeze, struct tracee *borrowed)
 
 static const char *copy_through_any_thread(struct freeze *freeze)
 {
-    const char *why = freeze->threads.items[0].stop == STOP_JOB_CONTROL ? call_obstacle(freeze->threads.items)
-                                                                        : "none of its threads could be borrowed";
+    const struct tracee *first = threads_first(&freeze->threads);
+    const char *why = first->stop == STOP_JOB_CONTROL ? call_obstacle(first) : "none of its threads could be borrowed";
     for (size_t i = 0; i < freeze->threads.count; i++) {
         struct tracee *tracee = &freeze->threads.items[i];
         if (!call_is_possible(tracee, COPY_STACK))
@@ -109,10 +111,22 @@ static void name_threads(struct image *image)
             memcpy(image->threads[i].name, stat.name, sizeof stat.name);
 }
 
+static bool stop_and_ask_kernel(struct freeze *freeze, struct error *error)
+{
+    struct image *image = &freeze->image;
+    size_t set_count;
+    int32_t *sets = user_data_find_sets(image->proc.path, &set_count);
+    const bool is_stopped = threads_stop(&freeze->threads, image, &freeze->request->rules, error);
+    if (is_stopped)
+        user_data_read(&image->user_data, procfs_folder_of(image->threads[0].id).path, sets, set_count);
+    free(sets);
+    return is_stopped;
+}
+
 static struct freeze_report take(struct freeze *freeze)
 {
     struct freeze_report report = {.why_no_copy = freeze->request->why_no_copy};
-    report.is_frozen = threads_stop(&freeze->threads, &freeze->image, &freeze->request->rules, &report.error);
+    report.is_frozen = stop_and_ask_kernel(freeze, &report.error);
     if (!report.is_frozen)
         return report;
     report.moment = clock_wall();
@@ -126,6 +140,7 @@ static struct freeze_report take(struct freeze *freeze)
     }
     name_threads(&freeze->image);
     report.thread_count = freeze->image.thread_count;
+    report.user_data_count = freeze->image.user_data.count;
     return report;
 }
 
@@ -133,7 +148,7 @@ static const char *why_give_up(const struct freeze *freeze)
 {
     const bool has_copy = freeze->copy.id != 0;
     struct procfs_stat stat;
-    if (!procfs_read_stat(procfs_folder_of(has_copy ? freeze->copy.id : freeze->image.pid).path, &stat) || stat.ending)
+    if (tasks_has_ended(has_copy ? freeze->copy.id : freeze->image.threads[0].id))
         return "the process ended, or started another program";
     if (!has_copy)
         return procfs_read_stat(procfs_folder_of(freeze->request->reader).path, &stat) && stat.stopped
@@ -155,14 +170,43 @@ static const char *watch_until_dismissed(const struct freeze *freeze, int channe
     return why;
 }
 
-/* So that the process has its old number of threads by the time that llmtop reports. */
+static enum attempt reap_through(struct tracee *tracee, void *copy)
+{
+    if (!call_is_possible(tracee, COPY_STACK) || sandbox_forbids_copy(tracee) || call_obstacle(tracee))
+        return ATTEMPT_AGAIN;
+    const int32_t own_id = procfs_own_pid(((const struct tracee *)copy)->id);
+    struct call call = {.routine = stub_reap, .r13 = (uint64_t)own_id, .stack = call_free_stack(tracee)};
+    return call_make(tracee, &call, clock_now() + END_PATIENCE) == CALL_DONE ? ATTEMPT_DONE : ATTEMPT_AGAIN;
+}
+
+/* An exec has killed the thread that would have reaped the copy, and no ordinary wait of the new program's sees it. */
+static void reap_after_exec(struct freeze *freeze, int64_t deadline)
+{
+    struct error ignored;
+    struct image *image = image_open(freeze->image.pid, &ignored);
+    if (!image)
+        return;
+    threads_try_each(&(struct traced_process){.image = image}, reap_through, &freeze->copy, deadline, &ignored);
+    image_close(image);
+}
+
+static bool is_copy_left(const struct freeze *freeze)
+{
+    struct procfs_stat stat;
+    return procfs_read_stat(procfs_folder_of(freeze->copy.id).path, &stat) && stat.parent_pid == freeze->image.pid;
+}
+
+/* So that the process has its old threads and children by the time that llmtop reports. */
 static void end_copy(struct freeze *freeze)
 {
     tracee_release(&freeze->copy);
+    if (freeze->copy.state == TRACEE_GONE)
+        waitpid(freeze->copy.id, NULL, __WALL); /* which hands it over to its parent */
     const int64_t deadline = clock_now() + END_PATIENCE;
-    while (freeze->copy.state == TRACEE_FREE && freeze->forker.id != 0 && clock_now() < deadline &&
-           access(procfs_folder_of(freeze->forker.id).path, F_OK) == 0)
+    while (clock_now() < deadline && access(procfs_folder_of(freeze->forker.id).path, F_OK) == 0)
         clock_sleep(MILLISECOND / 2);
+    for (; clock_now() < deadline && is_copy_left(freeze); clock_sleep(10 * MILLISECOND))
+        reap_after_exec(freeze, deadline);
 }
 
 void freeze_work(int channel, const void *context)
@@ -176,13 +220,16 @@ void freeze_work(int channel, const void *context)
     struct freeze_end end = {0};
     if (tracer_send(channel, &report, sizeof report) && report.is_frozen &&
         tracer_send(channel, freeze.image.threads, report.thread_count * sizeof *freeze.image.threads) &&
+        tracer_send(channel, freeze.image.user_data.words, report.user_data_count * sizeof(uint64_t)) &&
         tracer_send(channel, freeze.saved, freeze.saved_size))
         end.why_early = watch_until_dismissed(&freeze, channel);
     threads_release(&freeze.threads);
-    end_copy(&freeze);
+    if (freeze.copy.id != 0)
+        end_copy(&freeze);
     end.pause = freeze.threads.longest_pause;
     tracer_send(channel, &end, sizeof end);
     free(freeze.saved);
     free(freeze.image.threads);
+    free(freeze.image.user_data.words);
     free(freeze.threads.items);
 }

@@ -1,6 +1,7 @@
 #include "inject/ptrace/interrupted_call.h"
 
 #include "base/mem.h"
+#include "inject/ptrace/sandbox.h"
 #include "inject/ptrace/stub.h"
 #include "proc/procfs.h"
 
@@ -189,7 +190,8 @@ void interrupted_call_mend(struct tracee *tracee)
     const int64_t number = (int64_t)registers->orig_rax, result = (int64_t)registers->rax;
     if (!has_result(registers))
         return;
-    if (result == -EINTR && number != SYS_close) {
+    if ((result == -EINTR && number != SYS_close) ||
+        (result == -ERESTART_RESTARTBLOCK && number != SYS_restart_syscall && !sandbox_allows_resuming(tracee))) {
         registers->rax = (uint64_t)-ERESTARTNOHAND;
         tracee_set_registers(tracee);
     }

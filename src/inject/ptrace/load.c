@@ -9,6 +9,8 @@
 #include "inject/ptrace/safe_point.h"
 #include "inject/ptrace/sandbox.h"
 #include "inject/ptrace/stub.h"
+#include "inject/ptrace/threads.h"
+#include "proc/tasks.h"
 
 #include <cpuid.h>
 #include <limits.h>
@@ -18,7 +20,6 @@
 
 #define PATIENCE (10 * SECOND)
 #define CALL_PATIENCE (60 * SECOND)
-#define RUN_REMEDY "start it with 'llmtop run -- PROGRAM'"
 
 enum { WATCHDOG_SECONDS = 80, LOADER_STACK = 40 << 10, XSAVE_ALIGNMENT = 64, XSAVE_LEAF = 0xd };
 
@@ -37,8 +38,6 @@ struct load {
     size_t xsave_size;
     struct error *error;
 };
-
-enum outcome { CALLED, TRY_AGAIN, FAILED };
 
 static uint64_t find_in_libc(const struct image *image, const char *name)
 {
@@ -73,17 +72,17 @@ static bool prepare(struct load *load)
 }
 
 /* The loader's text may hold any path of the process's. */
-static enum outcome explain_loader(const struct load *load, uint64_t message)
+static enum attempt explain_loader(const struct load *load, uint64_t message)
 {
     char text[300] = "", safe[400];
     image_read(load->process.image, message, text, sizeof text - 1);
     text_escape(safe, sizeof safe, text, strlen(text));
     error_set(load->error, "process %d could not load the tracker: %s; set $LLM_LIBRARY to a libllm that suits it",
               load->process.image->pid, safe);
-    return FAILED;
+    return ATTEMPT_FAILED;
 }
 
-static enum outcome call_in(struct load *load, struct tracee *tracee)
+static enum attempt call_in(struct load *load, struct tracee *tracee)
 {
     struct arguments *arguments = &load->arguments;
     const uint64_t xsave = (call_free_stack(tracee) - load->xsave_size) / XSAVE_ALIGNMENT * XSAVE_ALIGNMENT;
@@ -99,67 +98,73 @@ static enum outcome call_in(struct load *load, struct tracee *tracee)
     struct call call = {.routine = stub_load, .r13 = at, .r15 = xsave, .stack = at};
     const enum call_result result = written ? call_make(tracee, &call, clock_now() + CALL_PATIENCE) : CALL_NOT_MADE;
     if (result == CALL_NOT_MADE)
-        return TRY_AGAIN;
+        return ATTEMPT_AGAIN;
     if (result == CALL_DONE && REMOTE_GET(tracee->process->image, at, arguments))
-        return arguments->frame.message ? explain_loader(load, arguments->frame.message) : CALLED;
+        return arguments->frame.message ? explain_loader(load, arguments->frame.message) : ATTEMPT_DONE;
     error_set(load->error, "process %d %s while it was loading the tracker", load->process.image->pid,
               tracee->state == TRACEE_RUNNING ? "has been waiting for a minute" : "ended");
-    return FAILED;
+    return ATTEMPT_FAILED;
 }
 
-static enum outcome try_stopped(struct load *load, struct tracee *tracee)
+static enum attempt refuse(const struct load *load, const struct tracee *tracee, const char *obstacle)
 {
+    const bool is_stopped = tracee->stop == STOP_JOB_CONTROL;
+    error_set(load->error, "cannot load code into process %d safely: %s; %s", load->process.image->pid, obstacle,
+              is_stopped ? "continue it first" : "use 'llmtop scan', or " RUN_REMEDY);
+    return ATTEMPT_FAILED;
+}
+
+static enum attempt judge_filters(struct tracee *tracee, void *load)
+{
+    const char *obstacle = sandbox_forbids_tracker(tracee);
+    return obstacle ? refuse(load, tracee, obstacle) : ATTEMPT_AGAIN;
+}
+
+/* The tracker will run on every thread, and each may have filters of its own. */
+static bool filters_allow_tracker(struct load *load, int64_t deadline)
+{
+    size_t count;
+    int32_t *ids = tasks_list(load->process.image->pid, &count);
+    bool has_filter = false;
+    for (size_t i = 0; i < count && !has_filter; i++)
+        has_filter = sandbox_has_filter(ids[i]);
+    free(ids);
+    return !has_filter ||
+           threads_try_each(&load->process, judge_filters, load, deadline, load->error) != ATTEMPT_FAILED;
+}
+
+static enum attempt load_through(struct tracee *tracee, void *context)
+{
+    struct load *load = context;
     const bool is_possible = call_is_possible(tracee, sizeof load->arguments + load->xsave_size + LOADER_STACK) &&
                              safe_point_is_reached(&load->runtime, tracee);
     if (!is_possible && tracee->stop != STOP_JOB_CONTROL)
-        return TRY_AGAIN;
+        return ATTEMPT_AGAIN;
     const char *obstacle = sandbox_forbids_tracker(tracee);
     if (!obstacle)
         obstacle = call_obstacle(tracee);
-    if (!obstacle)
-        return call_in(load, tracee);
-    error_set(load->error, "cannot load code into process %d safely: %s; %s", load->process.image->pid, obstacle,
-              tracee->stop == STOP_JOB_CONTROL ? "continue it first" : "use 'llmtop scan', or " RUN_REMEDY);
-    return FAILED;
+    return obstacle ? refuse(load, tracee, obstacle) : call_in(load, tracee);
 }
 
-/* One that is slow to stop is waited for all the same, since only a stopped thread can be let go unharmed. */
-static enum outcome try_thread(struct load *load, int32_t id, int64_t deadline)
-{
-    struct tracee tracee = {.process = &load->process, .id = id};
-    if (!tracee_interrupt(&tracee, load->error))
-        return FAILED;
-    const enum outcome outcome = tracee_await_interrupt(&tracee, deadline) ? try_stopped(load, &tracee) : TRY_AGAIN;
-    tracee_release(&tracee);
-    return outcome;
-}
-
-/* From the newest, as the main thread is the likeliest to have a frame to finish. */
 static bool try_threads(struct load *load)
 {
-    const int32_t pid = load->process.image->pid;
-    enum outcome outcome = TRY_AGAIN;
-    for (const int64_t deadline = clock_now() + PATIENCE; outcome == TRY_AGAIN; clock_sleep(MILLISECOND / 4)) {
-        size_t count;
-        int32_t *ids = tracee_list_threads(pid, &count);
-        for (size_t i = count; i-- > 0 && outcome == TRY_AGAIN && clock_now() < deadline;)
-            outcome = try_thread(load, ids[i], deadline);
-        free(ids);
-        if (count == 0)
-            return error_set(load->error, "process %d has ended", pid);
-        if (outcome == TRY_AGAIN && clock_now() >= deadline)
-            return error_set(load->error,
-                             "no thread of process %d came to a point where it could safely load a library; try again "
-                             "while it is idle, or " RUN_REMEDY,
-                             pid);
+    const int64_t deadline = clock_now() + PATIENCE;
+    if (!load->arguments.call.is_detach && !filters_allow_tracker(load, deadline))
+        return false;
+    for (; clock_now() < deadline; clock_sleep(MILLISECOND / 4)) {
+        const enum attempt result = threads_try_each(&load->process, load_through, load, deadline, load->error);
+        if (result != ATTEMPT_AGAIN)
+            return result == ATTEMPT_DONE;
     }
-    return outcome == CALLED;
+    return error_set(load->error,
+                     "no thread of process %d came to a point where it could safely load a library; try again while it "
+                     "is idle, or " RUN_REMEDY,
+                     load->process.image->pid);
 }
 
 void load_work(int channel, const void *context)
 {
     const struct load_request *request = context;
-    const int32_t pid = request->image->pid;
     struct load_report report = {0};
     struct load load = {.process = {.image = request->image},
                         .arguments = {.function = WIRE_ATTACH_FUNCTION, .call = *request->call},
@@ -167,8 +172,8 @@ void load_work(int channel, const void *context)
     tracer_set_watchdog(WATCHDOG_SECONDS);
 
     struct library_copy copy = {0};
-    const bool needs_copy = request->library && !library_is_in_reach(pid, request->library);
-    if (prepare(&load) && (!needs_copy || library_copy_make(&copy, pid, request->library, &report.error))) {
+    const bool needs_copy = request->library && !library_is_in_reach(request->image, request->library);
+    if (prepare(&load) && (!needs_copy || library_copy_make(&copy, request->image, request->library, &report.error))) {
         snprintf(load.arguments.path, sizeof load.arguments.path, "%s",
                  needs_copy         ? copy.path
                  : request->library ? request->library

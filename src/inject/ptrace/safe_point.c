@@ -3,7 +3,6 @@
 #include "base/xalloc.h"
 #include "inject/dynamic_module.h"
 #include "inject/ptrace/interrupted_call.h"
-#include "proc/procfs.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -13,7 +12,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-enum { DEEPEST_STACK = 1 << 20, LARGEST_LOADER_DATA = 1 << 20 };
+enum { DEEPEST_STACK = 1 << 20 };
 
 /* The allocators call the kernel's clock while they hold a lock. */
 static bool is_runtime(const struct image *image, const struct remote_module *module)
@@ -89,26 +88,31 @@ static bool has_interrupted_runtime(const struct runtime *runtime, const struct 
     return found;
 }
 
-/* As in a constructor, or in a callback of dl_iterate_phdr. The loader's locks are recursive, so they name an owner. */
-static bool holds_loader_lock(const struct runtime *runtime, const struct tracee *tracee)
+/* glibc's mutex is the same in the process as here. */
+static bool is_held_recursive_mutex(const pthread_mutex_t *mutex)
 {
-    enum { LOCK, COUNT, OWNER, KIND = 4, FIELDS };
-    const struct address_range data = runtime->loader_data;
-    const size_t size = data.end - data.start < LARGEST_LOADER_DATA ? data.end - data.start : LARGEST_LOADER_DATA;
-    int32_t *words = xalloc(size + 1, 1);
-    const size_t count =
-        image_read(tracee->process->image, data.start / sizeof *words * sizeof *words, words, size) / sizeof *words;
-    const int32_t own_id = procfs_own_pid(tracee->id);
+    const struct __pthread_mutex_s *fields = &mutex->__data;
+    return (fields->__lock == 1 || fields->__lock == 2) && fields->__count > 0 && fields->__owner > 0 &&
+           fields->__nusers == 1 && fields->__kind == PTHREAD_MUTEX_RECURSIVE && !fields->__list.__prev &&
+           !fields->__list.__next;
+}
+
+/* As during a constructor, or a callback of dl_iterate_phdr. Another thread's hold counts too, since that thread may be
+ * waiting for this one. */
+static bool is_loader_locked(const struct runtime *runtime, const struct image *image)
+{
+    const uint64_t start = runtime->loader_data.start / sizeof start * sizeof start;
+    const uint64_t size = runtime->loader_data.end - start;
+    char *data = remote_copy(image, start, size);
     bool found = false;
-    for (size_t i = 0; i + FIELDS <= count; i++)
-        found |= words[i + LOCK] > 0 && words[i + COUNT] > 0 && words[i + OWNER] == own_id &&
-                 words[i + KIND] == PTHREAD_MUTEX_RECURSIVE;
-    free(words);
+    for (size_t at = 0; data && at + sizeof(pthread_mutex_t) <= size; at += sizeof start)
+        found |= is_held_recursive_mutex((const void *)(data + at));
+    free(data);
     return found;
 }
 
 bool safe_point_is_reached(const struct runtime *runtime, const struct tracee *tracee)
 {
     return (waits_for_program(&tracee->registers) || runs_program(runtime, tracee)) &&
-           !has_interrupted_runtime(runtime, tracee) && !holds_loader_lock(runtime, tracee);
+           !has_interrupted_runtime(runtime, tracee) && !is_loader_locked(runtime, tracee->process->image);
 }

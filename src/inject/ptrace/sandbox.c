@@ -19,9 +19,14 @@ struct calls {
 #define CALLS(worst, ...) \
     ((struct calls){(const uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t), worst})
 
+bool sandbox_has_filter(int32_t thread)
+{
+    return procfs_number(procfs_folder_of(thread).path, "status", "Seccomp:") > 0;
+}
+
 static const char *forbids(const struct tracee *tracee, struct calls calls)
 {
-    if (procfs_number(procfs_folder_of(tracee->id).path, "status", "Seccomp:") <= 0)
+    if (!sandbox_has_filter(tracee->id))
         return NULL;
     struct sock_filter *steps = xalloc(BPF_MAXINSNS, sizeof *steps);
     bool is_borne = true;
@@ -34,6 +39,11 @@ static const char *forbids(const struct tracee *tracee, struct calls calls)
     if (!is_read)
         return "it has a seccomp filter, which only root outside any container may read";
     return is_borne ? NULL : "its seccomp filter might kill it for that";
+}
+
+bool sandbox_allows_resuming(const struct tracee *tracee)
+{
+    return !forbids(tracee, CALLS(FILTER_ALLOWS, SYS_restart_syscall));
 }
 
 const char *sandbox_forbids_copy(const struct tracee *tracee)

@@ -5,6 +5,12 @@
 
 #include "inject/ptrace/tracee.h"
 
+bool sandbox_has_filter(int32_t thread);
+
+/* Whether the kernel may resume its interrupted sleep, which takes a system call that the program itself never makes.
+ */
+bool sandbox_allows_resuming(const struct tracee *tracee);
+
 /* Each gives NULL, or the reason why not. The second also covers what the tracker does from then on. */
 const char *sandbox_forbids_copy(const struct tracee *tracee);
 const char *sandbox_forbids_tracker(const struct tracee *tracee);

@@ -94,6 +94,14 @@ __asm__(".pushsection .rodata\n"
         "3:  xor edi, edi\n"
         "    system_call 60\n" /* exit */
 
+        "routine stub_reap\n"
+        "    mov edi, r13d\n"
+        "    xor esi, esi\n"
+        "    mov edx, 0x80000001\n" /* __WCLONE and WNOHANG */
+        "    xor r10d, r10d\n"
+        "    system_call 61\n"
+        "    ret\n"
+
         "    .fill -(. - stub_rest) & 7\n"
         "routine stub_end\n"
         ".purgem routine\n.purgem system_call\n"

@@ -27,8 +27,8 @@ struct stub_load_frame {
 };
 
 /* stub_copy starts a thread, which forks, reaps the child and exits. The child asks to die with that thread, and exits.
- * stub_returned follows stub_call's last system call. */
-extern const char stub_rest[], stub_call[], stub_returned[], stub_load[], stub_copy[];
+ * stub_reap reaps the copy whose id is in r13. stub_returned follows stub_call's last system call. */
+extern const char stub_rest[], stub_call[], stub_returned[], stub_load[], stub_copy[], stub_reap[];
 
 /* Where that routine is in the process. The first call puts the stub there, through a stopped thread; 0 if it cannot.
  */

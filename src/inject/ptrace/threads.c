@@ -4,10 +4,13 @@
 #include "base/clock.h"
 #include "base/xalloc.h"
 #include "inject/ptrace/interrupted_call.h"
+#include "proc/tasks.h"
 
+#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 
 #define PATIENCE (10 * SECOND)
 #define STOP_PATIENCE (200 * MILLISECOND)
@@ -34,7 +37,7 @@ static enum outcome stop_all(struct traced_threads *threads, struct error *error
     const int64_t deadline = clock_now() + STOP_PATIENCE;
     for (bool found = true; found;) {
         size_t count;
-        int32_t *ids = tracee_list_threads(threads->process->image->pid, &count);
+        int32_t *ids = tasks_list(threads->process->image->pid, &count);
         bool allowed = true;
         found = false;
         for (size_t i = 0; i < count && allowed; i++) {
@@ -59,6 +62,7 @@ static void describe(const struct tracee *tracee, struct image_thread *thread)
                                     .pc = registers->rip,
                                     .sp = registers->rsp,
                                     .thread_pointer = registers->fs_base,
+                                    .is_in_kernel = (int64_t)registers->orig_rax >= 0,
                                     .system_call = interrupted_call_number(registers),
                                     .arguments = {registers->rdi, registers->rsi},
                                     .register_count = offsetof(struct user_regs_struct, orig_rax) / sizeof(uint64_t)};
@@ -66,14 +70,26 @@ static void describe(const struct tracee *tracee, struct image_thread *thread)
     memcpy(thread->registers, registers, thread->register_count * sizeof(uint64_t));
 }
 
-/* A compiler moves pointers through the low halves of the first sixteen. */
+static void add_registers(struct image_thread *thread, const void *bytes, size_t size)
+{
+    memcpy(thread->registers + thread->register_count, bytes, size);
+    thread->register_count += size / sizeof(uint64_t);
+}
+
+/* memmove keeps pointers in all of them. Once it has returned, those of AVX are stale for long, and would hide leaks.
+ */
 static void add_vector_registers(struct image_thread *thread)
 {
-    struct user_fpregs_struct vectors;
-    if (ptrace(PTRACE_GETFPREGS, thread->id, 0L, &vectors) != 0)
-        return;
-    memcpy(thread->registers + thread->register_count, vectors.xmm_space, sizeof vectors.xmm_space);
-    thread->register_count += sizeof vectors.xmm_space / sizeof(uint64_t);
+    struct {
+        struct user_fpregs_struct legacy;
+        uint64_t header[8];
+        uint64_t wide[264]; /* to the end of AVX-512's, in any processor's layout */
+    } state = {0};
+    struct iovec room = {&state, sizeof state};
+    if (thread->is_in_kernel || ptrace(PTRACE_GETREGSET, thread->id, (long)NT_X86_XSTATE, &room) != 0)
+        ptrace(PTRACE_GETFPREGS, thread->id, 0L, &state.legacy);
+    add_registers(thread, state.legacy.xmm_space, sizeof state.legacy.xmm_space);
+    add_registers(thread, state.wide, sizeof state.wide);
 }
 
 /* Releases the threads that are not settled, and returns whether there was none. */
@@ -98,17 +114,23 @@ static bool describe_settled(struct traced_threads *threads, struct image *image
     return all;
 }
 
-static enum outcome check_process(const struct traced_threads *threads, struct error *error)
+struct tracee *threads_first(const struct traced_threads *threads)
 {
-    const struct tracee *first = threads->items;
-    const int32_t pid = threads->process->image->pid;
-    if (threads->count == 0 || first->state != TRACEE_STOPPED)
-        error_set(error, "process %d has ended", pid);
-    else if (first->registers.cs != CODE_SEGMENT_64)
-        error_set(error, "process %d is a 32-bit program, which llmtop cannot look into", pid);
-    else
-        return SETTLED;
-    return FAILED;
+    for (size_t i = 0; i < threads->count; i++)
+        if (threads->items[i].state == TRACEE_STOPPED)
+            return &threads->items[i];
+    return NULL;
+}
+
+/* An exec kills the other threads before it gives up the address space, so they are looked at first. */
+static bool check_process(const struct traced_threads *threads, struct error *error)
+{
+    const struct image *image = threads->process->image;
+    const struct tracee *first = threads_first(threads);
+    if (!first || !tracee_is_still_stopped(first) || !image_check(image, error))
+        return error_set(error, "process %d has ended, or started another program", image->pid);
+    return first->registers.cs == CODE_SEGMENT_64 ||
+           error_set(error, "process %d is a 32-bit program, which llmtop cannot look into", image->pid);
 }
 
 /* A settled thread holds no lock of the allocator's, so the others can get on while it waits. */
@@ -117,11 +139,11 @@ static enum outcome try_to_settle(struct traced_threads *threads, struct image *
 {
     threads->stopped_since = clock_now();
     for (int64_t deadline = 0; deadline == 0 || clock_now() < deadline; clock_sleep(NUDGE)) {
-        enum outcome outcome = stop_all(threads, error);
-        if (outcome == SETTLED)
-            outcome = check_process(threads, error);
+        const enum outcome outcome = stop_all(threads, error);
         if (outcome != SETTLED)
             return outcome;
+        if (!check_process(threads, error))
+            return FAILED;
         if (describe_settled(threads, image, rules))
             return rules->is_settled(image, rules->context) ? SETTLED : UNSETTLED;
         if (deadline == 0)
@@ -157,4 +179,23 @@ void threads_release(struct traced_threads *threads)
     if (threads->stopped_since)
         threads->longest_pause = larger(threads->longest_pause, clock_now() - threads->stopped_since);
     threads->stopped_since = 0;
+}
+
+/* One that is slow to stop is waited for all the same, since only a stopped thread can be let go unharmed. */
+enum attempt threads_try_each(struct traced_process *process, thread_attempt *attempt, void *context, int64_t deadline,
+                              struct error *error)
+{
+    size_t count;
+    int32_t *ids = tasks_list(process->image->pid, &count);
+    enum attempt result = image_check(process->image, error) ? ATTEMPT_AGAIN : ATTEMPT_FAILED;
+    for (size_t i = count; i-- > 0 && result == ATTEMPT_AGAIN && clock_now() < deadline;) {
+        struct tracee tracee = {.process = process, .id = ids[i]};
+        if (!tracee_interrupt(&tracee, error))
+            result = ATTEMPT_FAILED;
+        else if (tracee_await_interrupt(&tracee, deadline))
+            result = image_check(process->image, error) ? attempt(&tracee, context) : ATTEMPT_FAILED;
+        tracee_release(&tracee);
+    }
+    free(ids);
+    return result;
 }

@@ -4,13 +4,11 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
-#include "base/xalloc.h"
 #include "inject/ptrace/interrupted_call.h"
-#include "proc/procfs.h"
+#include "proc/tasks.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -19,18 +17,13 @@ enum { OPTIONS = PTRACE_O_TRACESYSGOOD, SYSTEM_CALL_TRAP = SIGTRAP | 0x80 };
 
 #define SHORTEST_NAP INT64_C(20000)
 
-static bool has_ended(int32_t thread)
-{
-    struct procfs_stat stat;
-    return !procfs_read_stat(procfs_folder_of(thread).path, &stat) || stat.ending;
-}
-
 bool tracee_interrupt(struct tracee *tracee, struct error *error)
 {
     if (ptrace(PTRACE_SEIZE, tracee->id, 0L, (long)OPTIONS) != 0) {
         const int problem = errno;
         tracee->state = TRACEE_GONE;
-        return has_ended(tracee->id) || error_set(error, "cannot trace thread %d: %s", tracee->id, strerror(problem));
+        return tasks_has_ended(tracee->id) ||
+               error_set(error, "cannot trace thread %d: %s", tracee->id, strerror(problem));
     }
     ptrace(PTRACE_INTERRUPT, tracee->id, 0L, 0L);
     tracee->state = TRACEE_RUNNING;
@@ -59,6 +52,13 @@ static void look(struct tracee *tracee)
     tracee->signal = tracee->stop == STOP_SIGNAL ? signal.si_signo : 0;
 }
 
+/* The thread that calls exec takes over the main thread's id. */
+static bool is_gone(const struct tracee *tracee)
+{
+    const struct image *image = tracee->process->image;
+    return tasks_has_ended(tracee->id) || (tracee->id == image->pid && !image_check(image, &(struct error){0}));
+}
+
 bool tracee_await(struct tracee *tracee, int64_t deadline)
 {
     const int64_t began = clock_now();
@@ -67,7 +67,7 @@ bool tracee_await(struct tracee *tracee, int64_t deadline)
         const int64_t now = clock_now(), nap = larger(SHORTEST_NAP, smaller((now - began) / 16, MILLISECOND));
         if (tracee->state == TRACEE_STOPPED || now >= deadline)
             break;
-        if (nap > SHORTEST_NAP && has_ended(tracee->id))
+        if (nap > SHORTEST_NAP && is_gone(tracee))
             tracee->state = TRACEE_GONE;
         else
             clock_sleep(nap);
@@ -80,6 +80,11 @@ bool tracee_await_interrupt(struct tracee *tracee, int64_t deadline)
     if (tracee->state == TRACEE_RUNNING && tracee_await(tracee, deadline) && tracee->stop != STOP_JOB_CONTROL)
         interrupted_call_mend(tracee);
     return tracee->state == TRACEE_STOPPED;
+}
+
+bool tracee_is_still_stopped(const struct tracee *tracee)
+{
+    return ptrace(PTRACE_GETSIGINFO, tracee->id, 0L, &(siginfo_t){0}) == 0;
 }
 
 bool tracee_write(const struct tracee *tracee, uint64_t address, const void *bytes, size_t size)
@@ -135,18 +140,4 @@ bool tracee_has_stack_room(const struct tracee *tracee, size_t size)
     const struct vma *stack = smaps_find(&tracee->process->image->smaps, sp);
     return stack && ((tracee->id == tracee->process->image->pid && stack->kind == VMA_STACK) ||
                      (top > sp && top < stack->end && sp - stack->start >= size));
-}
-
-int32_t *tracee_list_threads(int32_t pid, size_t *count)
-{
-    char *path = xformat("/proc/%d/task", pid);
-    DIR *tasks = opendir(path);
-    free(path);
-    int32_t *ids = NULL;
-    *count = 0;
-    for (int32_t id; tasks && (id = procfs_next_pid(tasks)) != 0; ids[(*count)++] = id)
-        ids = xresize(ids, (*count + 1) * sizeof *ids);
-    if (tasks)
-        closedir(tasks);
-    return ids;
 }

@@ -48,6 +48,9 @@ bool tracee_await_interrupt(struct tracee *tracee, int64_t deadline);
 /* Waits for any stop, and changes nothing. */
 bool tracee_await(struct tracee *tracee, int64_t deadline);
 
+/* An exit or an exec by another thread kills a stopped one. */
+bool tracee_is_still_stopped(const struct tracee *tracee);
+
 /* Fails for memory that the thread could not write itself. */
 bool tracee_write(const struct tracee *tracee, uint64_t address, const void *bytes, size_t size);
 
@@ -75,8 +78,5 @@ void tracee_release(struct tracee *tracee);
 /* Whether it is on the stack that it was started with, and not a coroutine's or a signal handler's, with so much room.
  */
 bool tracee_has_stack_room(const struct tracee *tracee, size_t size);
-
-/* The ids of a process's threads; free them. */
-int32_t *tracee_list_threads(int32_t pid, size_t *count);
 
 #endif

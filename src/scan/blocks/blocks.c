@@ -8,6 +8,7 @@
 #include "scan/glibc/unused.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct reader {
     struct heap_blocks *blocks;
@@ -155,7 +156,7 @@ static bool read_glibc(struct reader *reader, const struct heap_layout *layout, 
 bool heap_blocks_read(struct heap_blocks *blocks, const struct heap_layout *layout, const struct image *frozen,
                       struct job *job, struct error *error)
 {
-    *blocks = (struct heap_blocks){.is_glibc = layout->has_glibc};
+    *blocks = (struct heap_blocks){.is_glibc = layout->has_glibc, .may_use_slack = layout->may_use_slack};
     struct reader reader = {.blocks = blocks};
     add_origin(&reader, (struct block_origin){0});
     const bool is_read =
@@ -164,6 +165,34 @@ bool heap_blocks_read(struct heap_blocks *blocks, const struct heap_layout *layo
     if (!is_read)
         heap_blocks_free(blocks);
     return is_read;
+}
+
+/* A chunk may take a remainder that is too small for another, and a mapped one has whole pages. */
+static uint64_t glibc_usable_end(uint64_t address, uint64_t size)
+{
+    const uint64_t page = (uint64_t)getpagesize(), chunk = address - CHUNK_HEADER;
+    const uint64_t chunk_end = chunk + align_up(size + CHUNK_OVERHEAD, CHUNK_ALIGNMENT);
+    if (chunk % page == 0 && size >= page)
+        return align_up(chunk_end + CHUNK_OVERHEAD, page);
+    return chunk_end + CHUNK_OVERHEAD + CHUNK_ALIGNMENT;
+}
+
+/* jemalloc and mimalloc have four classes for each doubling, and tcmalloc has about as many. */
+static uint64_t size_class_of(uint64_t size)
+{
+    enum { QUANTUM = 16, CLASSES = 4 };
+    if (size <= CLASSES * QUANTUM)
+        return align_up(size, QUANTUM);
+    return align_up(size, (UINT64_C(1) << (63 - __builtin_clzll(size))) / CLASSES);
+}
+
+uint64_t heap_block_usable_end(const struct heap_blocks *blocks, size_t index)
+{
+    const uint64_t address = blocks->addresses[index], size = heap_block_size(blocks, index);
+    if (!blocks->may_use_slack || heap_block_origin(blocks, index) == 0)
+        return address + size;
+    const uint64_t end = blocks->is_glibc ? glibc_usable_end(address, size) : address + size_class_of(size);
+    return index + 1 < blocks->count && blocks->addresses[index + 1] < end ? blocks->addresses[index + 1] : end;
 }
 
 void heap_blocks_free(struct heap_blocks *blocks)

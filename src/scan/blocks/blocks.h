@@ -41,6 +41,9 @@ struct heap_blocks {
      */
     bool is_glibc;
 
+    /* The program calls malloc_usable_size, so it may keep pointers beyond the size that it has requested. */
+    bool may_use_slack;
+
     struct block_origin *origins;
     size_t origin_count;
 
@@ -62,6 +65,9 @@ static inline uint32_t heap_block_origin(const struct heap_blocks *blocks, size_
 {
     return blocks->origin_of ? blocks->origin_of[index] : 0;
 }
+
+/* Where the words end that the program may have written, in that block or its slack. Not beyond the next block. */
+uint64_t heap_block_usable_end(const struct heap_blocks *blocks, size_t index);
 
 /* What is known of the allocator before the process is stopped. */
 struct heap_layout;

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RUN_REMEDY "start it with 'llmtop run -- PROGRAM'"
-
 /* Returns how many copies are loaded, and opens the first. */
 static size_t open_glibc(struct dynamic_module *libc, const struct image *image)
 {
@@ -105,11 +103,27 @@ static bool describe(struct heap_layout *layout, const struct image *image, stru
     return is_readable;
 }
 
+static bool asks_usable_size(const struct image *image)
+{
+    bool asks = false;
+    struct remote_module remote;
+    for (size_t at = 0; !asks && remote_next_module(image, &at, &remote);) {
+        struct dynamic_module module;
+        if (dynamic_module_open(&module, image, &remote)) {
+            asks = dynamic_module_imports(&module, "usable_size");
+            dynamic_module_close(&module);
+        }
+    }
+    return asks;
+}
+
 struct heap_layout *heap_layout_find(const struct image *image, const struct wire_block_map *map, struct error *error)
 {
     struct heap_layout layout = {.has_map = map != NULL, .has_glibc = !map || map->is_spaced};
-    if (map)
+    if (map) {
         layout.map = *map;
+        layout.may_use_slack = asks_usable_size(image);
+    }
     return describe(&layout, image, error) ? xcopy(&layout, sizeof layout) : NULL;
 }
 

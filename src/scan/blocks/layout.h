@@ -7,6 +7,7 @@
 /* At least one of the two is there. */
 struct heap_layout {
     bool has_map, has_glibc;
+    bool may_use_slack; /* as in struct heap_blocks */
     struct wire_block_map map;
     struct glibc glibc;
 };

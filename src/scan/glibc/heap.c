@@ -1,15 +1,20 @@
 #include "scan/glibc/heap.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+/* An address that leads nowhere is whatever the program has written over a pointer, and so must not be shown. */
 bool glibc_refuse_damage(const struct glibc_heap *heap, const char *what, uint64_t address)
 {
+    const struct text place =
+        memory_is_mapped(heap->image, address, 1) ? text_format(" at 0x%" PRIx64, address) : (struct text){""};
     return error_set(heap->error,
-                     "the heap of process %d is inconsistent: %s at 0x%" PRIx64 ". If another scan says the same, the "
+                     "the heap of process %d is inconsistent: %s%s. If another scan says the same, the "
                      "program has written outside a block or to a freed one; AddressSanitizer or valgrind shows where",
-                     heap->image->pid, what, address);
+                     heap->image->pid, what, place.text);
 }
 
 static bool read_variables(struct glibc_heap *heap)

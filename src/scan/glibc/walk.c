@@ -183,7 +183,7 @@ static bool skip_foreign_memory(struct glibc_heap *heap, struct region *rest)
     }
     return error_set(heap->error,
                      "process %d has called sbrk itself, and it is not clear where malloc's memory goes on after "
-                     "0x%" PRIx64 "; start it with 'llmtop run -- PROGRAM'",
+                     "0x%" PRIx64 "; " RUN_REMEDY,
                      heap->image->pid, rest->start);
 }
 

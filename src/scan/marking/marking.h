@@ -14,7 +14,7 @@ enum mark {
     MARK_NONE,
     MARK_HELD,
     MARK_HELD_SIDEWAYS, /* through a pointer into the middle of a list, from a block that may have stale ones */
-    MARK_HELD_BY_STACK,
+    MARK_HELD_WEAKLY,   /* by a stack or by the kernel */
     MARK_POSSIBLY_LOST,
     MARK_LOST_INDIRECTLY,
     MARK_LOST,

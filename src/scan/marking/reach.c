@@ -8,9 +8,11 @@ struct search {
     struct stage stage;
 };
 
-static bool is_stack(const struct marking *marking, uint32_t node)
+/* What the kernel keeps refers to a block, which as a rule something else owns. */
+static bool is_weak_root(const struct marking *marking, uint32_t root)
 {
-    return !is_block(marking, node) && marking->roots[node - marking->block_count].kind == HOLDER_STACK;
+    const enum holder_kind kind = marking->roots[root - marking->block_count].kind;
+    return kind == HOLDER_STACK || kind == HOLDER_KERNEL;
 }
 
 /* The firmest mark that the edge can give. A stack's pointer is often stale or just passing through, and one such
@@ -21,7 +23,7 @@ static inline enum mark strength_of(const struct marking *marking, uint32_t sour
     if (edge.is_doubtful && !target.has_bases)
         return MARK_POSSIBLY_LOST;
     if (!is_block(marking, source))
-        return is_stack(marking, source) ? MARK_HELD_BY_STACK : MARK_HELD;
+        return is_weak_root(marking, source) ? MARK_HELD_WEAKLY : MARK_HELD;
     const bool is_sideways = marking->states[source].has_doubts && target.is_in_list &&
                              !have_one_size(&marking->blocks, source, edge.target);
     return is_sideways ? MARK_HELD_SIDEWAYS : MARK_HELD;
@@ -83,7 +85,7 @@ static bool spread_from_roots(const struct search *search, enum mark mark)
     const struct marking *marking = search->marking;
     const uint32_t first = search->visits->count;
     for (uint32_t node = marking->block_count; node < marking->graph.node_count; node++)
-        if (is_stack(marking, node) == (mark == MARK_HELD_BY_STACK))
+        if (is_weak_root(marking, node) == (mark == MARK_HELD_WEAKLY))
             add_visit(search->visits, node, 0);
     return spread(search, first, mark);
 }
@@ -142,7 +144,7 @@ bool reach_mark(struct marking *marking, struct visits *visits, struct stage sta
     add_visit(visits, top, 0);
     const struct search search = {marking, visits, stage};
     if (!spread_from_roots(&search, MARK_HELD) || !spread_from_doubts(&search, MARK_HELD_SIDEWAYS) ||
-        !spread_from_roots(&search, MARK_HELD_BY_STACK) || !spread_from_doubts(&search, MARK_POSSIBLY_LOST))
+        !spread_from_roots(&search, MARK_HELD_WEAKLY) || !spread_from_doubts(&search, MARK_POSSIBLY_LOST))
         return false;
     mark_lost(marking);
     return true;

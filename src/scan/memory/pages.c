@@ -1,5 +1,7 @@
 #include "scan/memory/pages.h"
 
+#include "proc/tasks.h"
+
 #include <unistd.h>
 
 static struct page_finder finder_in(const struct image *image, const char *proc)
@@ -14,7 +16,7 @@ void page_finder_open(struct page_finder *finder, const struct image *image)
 
 void page_finder_open_original(struct page_finder *finder, const struct image *image)
 {
-    *finder = finder_in(image, procfs_folder_of(image->pid).path);
+    *finder = finder_in(image, procfs_folder_of(tasks_find_live(image->pid)).path);
 }
 
 void page_finder_close(struct page_finder *finder)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "inject/remote.h"
+#include "proc/tasks.h"
 #include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
@@ -61,7 +62,7 @@ void module_list_find(struct module_list *modules, const struct image *image, co
     *modules = (struct module_list){.search_paths = search_paths ? *search_paths : (struct search_paths){0},
                                     .waiting = waiting};
     modules->search_paths.code = &modules->code;
-    modules->search_paths.pid = image->pid;
+    modules->search_paths.pid = tasks_find_live(image->pid);
     if (!modules->search_paths.dirs)
         modules->search_paths.dirs = &modules->no_dirs;
 

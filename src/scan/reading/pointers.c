@@ -83,6 +83,20 @@ static void collect_pointers(struct pointer_reader *reader, const uint64_t *word
     }
 }
 
+/* Slack is mostly stale, so all that it points to is doubtful. */
+static void add_slack(struct pointer_reader *reader, const uint64_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t target =
+            block_index_may_hold(reader->index, words[i]) ? block_index_find(reader->index, words[i]) : NO_BLOCK;
+        if (target == NO_BLOCK || target == reader->block)
+            continue;
+        add_edges(reader); /* sources go in order */
+        reader->marking->states[reader->block].has_doubts = true;
+        graph_add(&reader->marking->graph, reader->block, (struct edge){target, true});
+    }
+}
+
 /* Only a base at an aligned offset matters, since any other pointer into a block is firm anyway. */
 static void find_vtables(const struct pointer_reader *reader, uint64_t offset, const uint64_t *words, size_t count)
 {
@@ -104,11 +118,17 @@ static bool read_words(uint64_t start, const uint64_t *words, size_t count, void
     const uint64_t end = start + count * WORD;
     for (; reader->block < marking->block_count; reader->block++) {
         const uint64_t address = marking->blocks.addresses[reader->block];
-        const uint64_t limit = address + heap_block_size(&marking->blocks, reader->block);
+        uint64_t limit = address + heap_block_size(&marking->blocks, reader->block);
         const uint64_t from = address > start ? address : start, to = limit < end ? limit : end;
         if (from + WORD <= to && !marking->states[reader->block].is_dead_tls) {
             find_vtables(reader, from - address, words + (from - start) / WORD, (to - from) / WORD);
             collect_pointers(reader, words + (from - start) / WORD, (to - from) / WORD);
+        }
+        if (marking->blocks.may_use_slack) {
+            const uint64_t slack = limit > start ? limit / WORD * WORD : start;
+            limit = heap_block_usable_end(&marking->blocks, reader->block);
+            if (slack < limit && slack < end)
+                add_slack(reader, words + (slack - start) / WORD, ((limit < end ? limit : end) - slack) / WORD);
         }
         if (limit > end)
             break;
@@ -126,7 +146,7 @@ bool pointers_read(struct marking *marking, struct word_reader *reader, const st
     bool goes_on = true;
     for (size_t first = 0, end; goes_on && first < blocks->count; first = end) {
         end = blocks_end_of_run(blocks, first, WIDEST_GAP_READ);
-        const struct address_range run = {blocks->addresses[first], block_end(blocks, end - 1)};
+        const struct address_range run = {blocks->addresses[first], heap_block_usable_end(blocks, end - 1)};
         goes_on = words_visit(reader, run, read_words, pointers);
     }
     add_edges(pointers);

@@ -104,6 +104,15 @@ static void read_registers(struct root_reader *reader, size_t index)
         add_pointer(reader, 0, thread->registers[i]);
 }
 
+static void read_user_data(struct root_reader *reader)
+{
+    const struct user_data *data = &reader->words->image->user_data;
+    reader->root = root_named(reader->pointers, reader->marking, HOLDER_KERNEL, "epoll sets and timers", NULL);
+    reader->is_module = false;
+    for (size_t i = 0; i < data->count; i++)
+        add_pointer(reader, 0, data->words[i]);
+}
+
 /* Ends `*range` where `other` begins or ends, and tells whether it then lies inside. */
 static bool cut_at(struct address_range *range, struct address_range other)
 {
@@ -193,6 +202,7 @@ bool roots_read(struct root_pointers *pointers, struct marking *marking, const s
     list_skipped(&reader, request);
     for (size_t i = 0; i < image->thread_count; i++)
         read_registers(&reader, i);
+    read_user_data(&reader);
     bool goes_on = true;
     for (size_t i = 0; goes_on && i < image->smaps.count; i++)
         goes_on = !may_hold_roots(&image->smaps.vmas[i]) || read_mapping(&reader, &parts, &image->smaps.vmas[i]);

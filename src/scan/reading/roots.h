@@ -1,6 +1,6 @@
-/* The pointers to blocks from outside the heap: from all the memory that the program has written and from its
- * registers, but not from the allocator's memory, the tracker's or a dead part of a stack. On the scan's thread only.
- */
+/* The pointers to blocks from outside the heap: from all the memory that the program has written, from its registers
+ * and from the kernel, but not from the allocator's memory, the tracker's or a dead part of a stack. On the scan's
+ * thread only. */
 #ifndef SCAN_READING_ROOTS_H
 #define SCAN_READING_ROOTS_H
 

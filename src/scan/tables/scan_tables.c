@@ -28,8 +28,8 @@ static void add_holders(const struct builder *builder)
         SCAN_COLUMNS("RETAINED"), [KIND] = {"kind", "KIND", TABLE_TEXT, .importance = 3},
         [MODULE] = {"module", "MODULE", TABLE_TEXT, .importance = 1}};
     static const char *const kinds[] = {
-        [HOLDER_GLOBAL] = "global", [HOLDER_STACK] = "stack", [HOLDER_TLS] = "tls",      [HOLDER_MAPPING] = "mapping",
-        [HOLDER_SHARED] = "shared", [HOLDER_CLASS] = "class", [HOLDER_BLOCKS] = "blocks"};
+        [HOLDER_GLOBAL] = "global", [HOLDER_STACK] = "stack",   [HOLDER_TLS] = "tls",     [HOLDER_MAPPING] = "mapping",
+        [HOLDER_KERNEL] = "kernel", [HOLDER_SHARED] = "shared", [HOLDER_CLASS] = "class", [HOLDER_BLOCKS] = "blocks"};
     const struct scan *scan = builder->scan;
     struct table *table = ADD_TABLE(builder, .name = SCAN_HOLDERS, .title = "Holders", .row_title = "HOLDER",
                                     .description = "what each alone keeps alive", TABLE_COLUMNS(columns));

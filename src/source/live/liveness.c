@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "proc/procfs.h"
 #include "proc/smaps.h"
+#include "proc/tasks.h"
 #include "source/live/segment_file.h"
 
 #include <dirent.h>
@@ -97,18 +98,9 @@ bool liveness_lock_is_held(int fd)
 
 static bool find_other_thread(int32_t pid, char proc[LIVENESS_PROC_SIZE])
 {
-    snprintf(proc, LIVENESS_PROC_SIZE, "/proc/%d/task", pid);
-    DIR *tasks = opendir(proc);
-    bool found = false;
-    for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
-        struct procfs_stat stat;
-        const int32_t id = (int32_t)strtol(task->d_name, NULL, 10);
-        snprintf(proc, LIVENESS_PROC_SIZE, "/proc/%d/task/%d", pid, id);
-        found = id > 0 && procfs_read_stat(proc, &stat) && !stat.ending;
-    }
-    if (tasks)
-        closedir(tasks);
-    return found;
+    const int32_t id = tasks_find_live(pid);
+    snprintf(proc, LIVENESS_PROC_SIZE, "/proc/%d/task/%d", pid, id);
+    return id != 0;
 }
 
 enum presence {

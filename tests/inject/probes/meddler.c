@@ -22,8 +22,8 @@ __attribute__((constructor)) static void note_llmtop(void)
 static void meddle(const char *whom, int signal)
 {
     close(creat("meddled", 0600));
-    if (atoi(whom) > 0)
-        kill(atoi(whom), signal);
+    if (atoi(whom) > 0 && kill(atoi(whom), signal) == 0)
+        usleep(10000); /* so that a thread that runs is likely to act on it before the next step */
     if (strcmp(whom, "llmtop") == 0 || strcmp(whom, "both") == 0)
         kill(llmtop, signal);
     if (strcmp(whom, "tracer") == 0 || strcmp(whom, "both") == 0)

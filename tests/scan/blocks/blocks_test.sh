@@ -1,8 +1,8 @@
 #!/bin/bash
 # The blocks that a scan starts from are the program's own, by its ledger and by malloc's sums. .ci/releases runs this on
 # newer releases of glibc too.
-# shellcheck source=tests/support/lib.sh
-. "$SOURCE_DIR/tests/support/lib.sh"
+# shellcheck source=tests/scan/common.sh
+. "$SOURCE_DIR/tests/scan/common.sh"
 
 [ "$(uname -m)" = x86_64 ] || skip "only a process on x86-64 can be frozen"
 
@@ -64,13 +64,6 @@ expect_refusal() {
 # expect_near ACTUAL EXPECTED PERMILLE WHAT
 expect_near() {
     expect_between "$1" $(($2 - $2 * $3 / 1000)) $(($2 + $2 * $3 / 1000)) "$4"
-}
-
-installed_library() {
-    local path
-    path=$(/sbin/ldconfig -p | awk -v name="$1" 'index($1, name ".so") == 1 && !found++ { print $NF }')
-    [ -n "$path" ] || need "$1"
-    echo "$path"
 }
 
 test_a_heap_that_was_never_used_is_empty() {
@@ -292,6 +285,12 @@ test_so_is_a_damaged_heap() {
     stop_probe
     start_shapes write_to_freed_block
     expect_refusal "inconsistent: a broken list of a thread's free blocks at 0x"
+}
+
+test_a_message_never_shows_what_damaged_the_heap() {
+    start_shapes +write_to_header_of_heap
+    expect_refusal "inconsistent: a broken header of a heap"
+    expect_no_match "$(cat err)" "$(printf hunter2 | od -An -t x8 | tr -d ' ' | cut -c 3-)"
 }
 
 run_tests

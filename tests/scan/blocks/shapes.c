@@ -241,6 +241,13 @@ static void write_to_freed_block(void)
     memset(address, 'x', 8); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
+/* As an overrun of the mapping below would. In a thread, whose heap is aligned to 64 MiB. */
+static void write_to_header_of_heap(void)
+{
+    const uintptr_t heap = (uintptr_t)add(24)->address & -((uintptr_t)64 << 20);
+    memcpy((char *)heap + sizeof(void *), "hunter2", 8); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 static void load_plugin(void)
 {
     require(dlopen("libm.so.6", RTLD_NOW | RTLD_DEEPBIND));
@@ -311,6 +318,7 @@ static const struct step {
     {"free_small_blocks", free_small_blocks},
     {"overrun_block", overrun_block},
     {"write_to_freed_block", write_to_freed_block},
+    {"write_to_header_of_heap", write_to_header_of_heap},
     {"load_plugin", load_plugin},
     {"go_on_in_child", go_on_in_child},
     {"start_busy_threads", start_busy_threads},

@@ -1,7 +1,7 @@
 #!/bin/bash
 # What a scan finds lost and held in programs with planted leaks. valgrind gives the independent answer.
-# shellcheck source=../../support/lib.sh
-source "$SOURCE_DIR/tests/support/lib.sh"
+# shellcheck source=tests/scan/common.sh
+source "$SOURCE_DIR/tests/scan/common.sh"
 
 planted=$BUILD_DIR/tests/scan/marking/planted plugin=$BUILD_DIR/tests/scan/marking/.libs/tls_plugin.so
 objects=$BUILD_DIR/tests/scan/marking/objects
@@ -95,6 +95,34 @@ test_mappings_hold_and_gain_no_page() {
         '[0,15000,16000]'
     tell_probe
     expect_between "$REPLY" 2 1024 "resident pages of the shared and the file mapping" # each may have a huge page
+}
+
+test_the_kernel_holds_what_it_will_hand_back() {
+    need jq
+    [ -e /proc/self/timers ] || skip "this kernel lists no timers"
+    scan_tracked "$planted" kernel
+    expect_scan '[.unreachable.bytes, .holders.history.bytes]' '[8000,4000]'
+    expect_scan '.holders."epoll sets and timers" | [.bytes, .kind]' '[3000,"kernel"]'
+}
+
+test_pointers_that_memmove_is_moving_still_hold() {
+    need jq
+    local round
+    start_probe nice "$planted" moving
+    for ((round = 0; round < 5; round++)); do
+        llmtop scan "$probe" --json >scan.json
+        expect_scan .unreachable.blocks 0
+    done
+}
+
+test_a_program_may_use_a_block_to_its_usable_size() {
+    need jq
+    scan_tracked "$BUILD_DIR/tests/scan/marking/greedy"
+    expect_scan .unreachable.blocks 0
+    stop_probe
+    scan_tracked env LD_PRELOAD="$BUILD_DIR/.libs/libllm.so.0 $(installed_library libjemalloc)" \
+        "$BUILD_DIR/tests/scan/marking/greedy"
+    expect_scan .unreachable.blocks 0
 }
 
 test_only_an_aligned_pointer_into_a_block_is_doubtful() {

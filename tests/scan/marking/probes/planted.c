@@ -6,9 +6,12 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdint.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <ucontext.h>
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc,bugprone-misplaced-pointer-arithmetic-in-alloc): its purpose */
@@ -208,6 +211,43 @@ static void ended_threads(void)
     wait_until_alone();
 }
 
+/* While memmove shifts the array, some of its pointers are only in vector registers. */
+static void *rotate_for_ever(void *argument)
+{
+    enum { COUNT = 2000 };
+    void **array = held[0] = calloc(COUNT, sizeof *array);
+    for (size_t i = 0; i < COUNT; i++)
+        array[i] = calloc(1, 10);
+    sem_post(&settled);
+    while (held[0]) {
+        void *first = array[0];
+        memmove(array, array + 1, (COUNT - 1) * sizeof *array);
+        array[COUNT - 1] = first;
+    }
+    return argument;
+}
+
+static void moving(void)
+{
+    start_thread(rotate_for_ever, NULL);
+    sem_wait(&settled);
+}
+
+/* The kernel has the only pointers to two blocks. A global holds a third as well, and a fourth has left the set. */
+static void kernel(void)
+{
+    const int set = epoll_create1(0);
+    void *blocks[] = {calloc(1, 1000), history = node_new(4000, NULL), calloc(1, 8000)};
+    int ends[2];
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
+        require(pipe(ends) == 0 &&
+                epoll_ctl(set, EPOLL_CTL_ADD, ends[0], &(struct epoll_event){.data.ptr = blocks[i]}) == 0);
+    close(ends[0]);
+    struct sigevent event = {
+        .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1, .sigev_value.sival_ptr = calloc(1, 2000)};
+    require(timer_create(CLOCK_MONOTONIC, &event, &(timer_t){0}) == 0);
+}
+
 /* Mappings */
 
 enum { SPARSE_SIZE = 64 << 20 };
@@ -289,7 +329,8 @@ int main(int argc, char **argv)
     } cases[] = {{"messages", messages},     {"lists", lists},       {"cycles", cycles},
                  {"long_list", long_list},   {"sharing", sharing},   {"interior", interior},
                  {"threads", threads},       {"mappings", mappings}, {"ended_threads", ended_threads},
-                 {"coroutines", coroutines}, {"litter", litter}};
+                 {"coroutines", coroutines}, {"litter", litter},     {"moving", moving},
+                 {"kernel", kernel}};
     require(argc >= 2 && sem_init(&settled, 0, 0) == 0);
     plugin = argv[2];
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

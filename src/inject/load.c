@@ -1,4 +1,5 @@
 #include "inject/load.h"
+#include "inject/dynamic_module.h"
 
 #include <string.h>
 
@@ -10,8 +11,19 @@ bool load_is_done(const struct image *image)
     return false;
 }
 
+static bool has_malloc_in_executable(const struct image *image)
+{
+    struct remote_module first;
+    return remote_next_module(image, &(size_t){0}, &first) && first.is_executable &&
+           dynamic_module_lookup(image, &first, "malloc");
+}
+
 bool load_tracker(const struct image *image, const char *library, struct wire_attach *call, struct error *error)
 {
+    if (library && has_malloc_in_executable(image)) { /* dlopen would call it, and the tracker would then refuse */
+        call->result = WIRE_ATTACH_OUT_OF_REACH;
+        return true;
+    }
     const struct load_request request = {image, library, call};
     struct tracer tracer;
     if (!tracer_start(&tracer, image, load_work, &request, error))

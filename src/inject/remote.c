@@ -56,10 +56,13 @@ bool remote_module_at(const struct image *image, const struct vma *vma, struct r
 
 bool remote_next_module(const struct image *image, size_t *at, struct remote_module *module)
 {
+    const bool is_lowest = *at == 0;
     while (*at < image->smaps.count) {
         const struct vma *vma = &image->smaps.vmas[(*at)++];
-        if (vma->offset == 0 && remote_module_at(image, vma, module) && module->code.end != 0)
+        if (vma->offset == 0 && remote_module_at(image, vma, module) && module->code.end != 0) {
+            module->is_executable = is_lowest && !strstr(module->name, ".so");
             return true;
+        }
     }
     return false;
 }

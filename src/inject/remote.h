@@ -14,6 +14,7 @@ struct remote_module {
     const char *name; /* lasts as the image's mappings do */
     uint64_t bias;    /* from the addresses in its file to those in the image */
     uint64_t tls_size;
+    bool is_executable;         /* by remote_next_module, if it was started directly */
     struct address_range whole; /* with its .bss */
     struct address_range code, data, dynamic;
 };

@@ -181,6 +181,8 @@ test_refusals_name_the_cause() {
     expect_refused attach 'does not use a shared, 64-bit glibc'
     compile program ../inject/probes/older.c -l:libjemalloc_pic.a -lstdc++ -lm -ldl
     start_probe ./program renewing
+    expect_status 2 llmtop attach "$probe" --headless
+    expect_no_match "$(cat "/proc/$probe/maps")" libllm
     expect_refused attach 'has a malloc inside its executable'
     expect_status 2 llmtop attach 12x --headless
     expect_match "$(cat err)" 'is not a PID'

@@ -18,8 +18,8 @@ enum { DEEPEST_STACK = 1 << 20 };
 static bool is_runtime(const struct image *image, const struct remote_module *module)
 {
     return remote_module_is_loader(module) || strcmp(module->name, "[vdso]") == 0 ||
-           (strstr(module->name, ".so") &&
-            (dynamic_module_lookup(image, module, "malloc") || dynamic_module_lookup(image, module, "pthread_create")));
+           dynamic_module_lookup(image, module, "malloc") ||
+           (!module->is_executable && dynamic_module_lookup(image, module, "pthread_create"));
 }
 
 struct runtime runtime_find(const struct image *image)

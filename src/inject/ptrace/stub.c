@@ -69,16 +69,18 @@ __asm__(".pushsection .rodata\n"
         "    pop rax\n"
         "    ret\n"
 
-        /* Neither the thread nor the child touches a stack. The child shares the descriptors, so that it keeps no pipe
-         * open, and its end sends no signal, so that the program's own waits do not see it. */
+        /* Neither the thread nor the child has a stack, so that no other tracer borrows the thread and overwrites its
+         * creator's. The child shares the descriptors, so that it keeps no pipe open, and its end sends no signal, so
+         * that the program's own waits do not see it. */
         "routine stub_copy\n"
         "    mov edi, 0x10f00\n" /* CLONE_VM, _FS, _FILES, _SIGHAND and _THREAD */
-        "    xor esi, esi\n"
-        "    system_call 56\n" /* clone */
+        "    mov esi, 8\n"       /* its stack pointer */
+        "    system_call 56\n"   /* clone */
         "    test rax, rax\n"
         "    jz 1f\n"
         "    ret\n"
         "1:  mov edi, 0x400\n" /* CLONE_FILES */
+        "    xor esi, esi\n"
         "    system_call 56\n"
         "    test rax, rax\n"
         "    js 3f\n"
@@ -134,15 +136,14 @@ static bool place_at(const struct tracee *tracee, uint64_t address)
     return true;
 }
 
-/* Only a module that is never unloaded will do. The lowest is the executable, if that was started directly. */
+/* Only a module that is never unloaded will do. */
 static uint64_t place(const struct tracee *tracee)
 {
     const size_t size = offset_of(stub_end);
     struct remote_module module;
-    bool is_lowest = true;
-    for (size_t at = 0; remote_next_module(tracee->process->image, &at, &module); is_lowest = false) {
-        const bool stays = (is_lowest && !strstr(module.name, ".so")) || remote_module_is_libc(&module) ||
-                           remote_module_is_loader(&module) || strcmp(module.name, "[vdso]") == 0;
+    for (size_t at = 0; remote_next_module(tracee->process->image, &at, &module);) {
+        const bool stays = module.is_executable || remote_module_is_libc(&module) || remote_module_is_loader(&module) ||
+                           strcmp(module.name, "[vdso]") == 0;
         const uint64_t address = (module.code.end + PAGE - 1) / PAGE * PAGE - size;
         if (stays && address >= module.code.end && place_at(tracee, address))
             return address;

@@ -84,17 +84,15 @@ static void collect_pointers(struct pointer_reader *reader, const uint64_t *word
 }
 
 /* Slack is mostly stale, so all that it points to is doubtful. */
-static void add_slack(struct pointer_reader *reader, const uint64_t *words, size_t count)
+static void add_from_slack(struct pointer_reader *reader, uint64_t word)
 {
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t target =
-            block_index_may_hold(reader->index, words[i]) ? block_index_find(reader->index, words[i]) : NO_BLOCK;
-        if (target == NO_BLOCK || target == reader->block)
-            continue;
-        add_edges(reader); /* sources go in order */
-        reader->marking->states[reader->block].has_doubts = true;
-        graph_add(&reader->marking->graph, reader->block, (struct edge){target, true});
-    }
+    const uint32_t target =
+        block_index_may_hold(reader->index, word) ? block_index_find(reader->index, word) : NO_BLOCK;
+    if (target == NO_BLOCK || target == reader->block)
+        return;
+    add_edges(reader); /* sources go in order */
+    reader->marking->states[reader->block].has_doubts = true;
+    graph_add(&reader->marking->graph, reader->block, (struct edge){target, true});
 }
 
 /* Only a base at an aligned offset matters, since any other pointer into a block is firm anyway. */
@@ -111,29 +109,32 @@ static void find_vtables(const struct pointer_reader *reader, uint64_t offset, c
             marking->states[reader->block].has_bases = true;
 }
 
+/* The words of the current block, from `start` up to `end`. Returns where it ends. */
+static inline uint64_t read_block(struct pointer_reader *reader, uint64_t start, uint64_t end, const uint64_t *words)
+{
+    const struct heap_blocks *blocks = &reader->marking->blocks;
+    const uint64_t address = blocks->addresses[reader->block], limit = address + heap_block_size(blocks, reader->block);
+    const uint64_t from = address > start ? address : start, to = limit < end ? limit : end;
+    if (from + WORD <= to && !reader->marking->states[reader->block].is_dead_tls) {
+        find_vtables(reader, from - address, words + (from - start) / WORD, (to - from) / WORD);
+        collect_pointers(reader, words + (from - start) / WORD, (to - from) / WORD);
+    }
+    if (!blocks->may_use_slack)
+        return limit;
+    const uint64_t usable_end = heap_block_usable_end(blocks, reader->block);
+    for (uint64_t at = limit > start ? limit / WORD * WORD : start; at < usable_end && at < end; at += WORD)
+        add_from_slack(reader, words[(at - start) / WORD]);
+    return usable_end;
+}
+
 static bool read_words(uint64_t start, const uint64_t *words, size_t count, void *context)
 {
     struct pointer_reader *reader = context;
-    const struct marking *marking = reader->marking;
+    const uint32_t block_count = reader->marking->block_count;
     const uint64_t end = start + count * WORD;
-    for (; reader->block < marking->block_count; reader->block++) {
-        const uint64_t address = marking->blocks.addresses[reader->block];
-        uint64_t limit = address + heap_block_size(&marking->blocks, reader->block);
-        const uint64_t from = address > start ? address : start, to = limit < end ? limit : end;
-        if (from + WORD <= to && !marking->states[reader->block].is_dead_tls) {
-            find_vtables(reader, from - address, words + (from - start) / WORD, (to - from) / WORD);
-            collect_pointers(reader, words + (from - start) / WORD, (to - from) / WORD);
-        }
-        if (marking->blocks.may_use_slack) {
-            const uint64_t slack = limit > start ? limit / WORD * WORD : start;
-            limit = heap_block_usable_end(&marking->blocks, reader->block);
-            if (slack < limit && slack < end)
-                add_slack(reader, words + (slack - start) / WORD, ((limit < end ? limit : end) - slack) / WORD);
-        }
-        if (limit > end)
-            break;
-    }
-    return stage_report(reader->stage, reader->block, marking->block_count);
+    while (reader->block < block_count && read_block(reader, start, end, words) <= end)
+        reader->block++;
+    return stage_report(reader->stage, reader->block, block_count);
 }
 
 bool pointers_read(struct marking *marking, struct word_reader *reader, const struct block_index *index,

@@ -8,7 +8,6 @@
 #include "console/commands/scan.h"
 #include "console/tree_member_view.h"
 #include "console/views/pages.h"
-#include "scan/tables/scan_tables.h"
 #include "snapshot/process_table.h"
 #include "source/source_loading.h"
 
@@ -189,12 +188,6 @@ static void show_peak_once_ended(struct console *console)
         console_say(console, "This is the last moment, which is also the heap's peak.");
 }
 
-/* As `llmtop scan -o` writes it. A program that has ended opens at its peak instead. */
-static bool is_kept_scan(const struct session *session)
-{
-    return session->replays && session->latest.state == PROCESS_LIVE && scan_table(&session->latest.tables, SCAN_STEM);
-}
-
 /* A script keeps to the groups, since it may count on their places. */
 static void choose_first_views(struct console *console)
 {
@@ -232,7 +225,9 @@ bool console_attach(struct console *console, struct source *source, struct error
     console->rss_peak_time = 0;
     show_peak_once_ended(console);
     console_rebuild(console);
-    return console->scripted || !is_kept_scan(&console->session) || scan_show_overview(console, error);
+    console->has_shown_scan = false;
+    scan_show_unseen(console);
+    return true;
 }
 
 bool console_shows_rows(const struct console *console)
@@ -326,6 +321,7 @@ static void refresh(struct console *console)
         console_rebuild(console);
     console->views.is_refresh = false;
     show_peak_once_ended(console);
+    scan_show_unseen(console);
     log_poll(&console->log);
     show_log_after_failure(console);
     const bool tells_of_relatives = console->launch && !console_has_tree(console);

@@ -52,6 +52,7 @@ struct console {
     struct text message;
     bool message_is_error;
 
+    bool has_shown_scan;
     bool has_shown_end;            /* of the process that is watched, by going to its peak */
     int64_t rss_peak_time;         /* if the ended program opened on that moment; else 0 */
     bool end_is_seen, ended_early; /* of the launched program */

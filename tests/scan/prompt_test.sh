@@ -75,6 +75,14 @@ test_a_kept_scan_opens_on_its_result_and_each_part_leads_back() {
     see '^Scan '
 }
 
+test_a_run_that_scans_at_exit_shows_the_result() {
+    open_shell
+    echo lose >input
+    enter "llmtop run --scan -- sh -c 'exec lost_and_kept <input >/dev/null'"
+    see ' EXITED '
+    see "on_error +1000 B +1 .*$LEAK_LINE"
+}
+
 test_a_run_that_saves_keeps_a_scan_from_the_prompt() {
     open_shell
     mkfifo input

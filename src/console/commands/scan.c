@@ -25,12 +25,24 @@ static bool shows_a_scan(const struct view_stack *views)
     return false;
 }
 
-bool scan_show_overview(struct console *console, struct error *error)
+static bool show_overview(struct console *console, struct error *error)
 {
     if (!command_run_line(console, "stat only llmscan", error))
         return false;
     view_stack_select_first_link(&console->views);
     return true;
+}
+
+void scan_show_unseen(struct console *console)
+{
+    const struct session *session = &console->session;
+    if (console->has_shown_scan || console->scripted || !session->source || session_is_live(session) ||
+        !scan_table(&session->latest.tables, SCAN_STEM))
+        return;
+    console->has_shown_scan = true;
+    struct error ignored; /* the groups then stay */
+    if (console->screen == SCREEN_GROUPS && !console->views.anchor.chosen && session_runs_to_latest(session))
+        show_overview(console, &ignored);
 }
 
 /* A user who has gone on to another screen or moment is left there. */
@@ -40,6 +52,7 @@ static bool finish(struct console *console, struct error *error)
     if (!source_scan_end(session->source, error))
         return false;
     console_read_now(console);
+    console->has_shown_scan = true;
     if (console->scripted)
         return shows_a_scan(&console->views) || console_show_view(console, OVERVIEW, "", error);
     const struct value_text pause = format_time_in_words(scan_time(source_scan_tables(session->source), "Pause"));
@@ -47,7 +60,7 @@ static bool finish(struct console *console, struct error *error)
         console_say(console, "The scan is done; in the present, '" OVERVIEW "' shows it.");
         return true;
     }
-    const bool shown = shows_a_scan(&console->views) || scan_show_overview(console, error);
+    const bool shown = shows_a_scan(&console->views) || show_overview(console, error);
     console_say(console, "The program stood still for %s. Scan again later to see what grows.", pause.text);
     return shown;
 }

@@ -17,7 +17,7 @@ void scan_follow(struct console *console);
 
 table_maker make_scan_overview, make_holders;
 
-/* In place of all else, with the cursor on its first row. */
-bool scan_show_overview(struct console *console, struct error *error);
+/* Once, for a scan that the user has asked for elsewhere: in a recording, or at the exit under `run --scan`. */
+void scan_show_unseen(struct console *console);
 
 #endif

@@ -123,7 +123,7 @@ static void list_members(const struct process_tree *tree, struct snapshot *sum)
         [PID] = {"pid", "PID", TABLE_TEXT, .importance = 4},
         [PARENT] = {"ppid", "PARENT", TABLE_TEXT, .importance = 1},
         [USER] = {"user", "USER", TABLE_TEXT, .importance = 3},
-        [TRACKED] = {"tracked", "TRACKED", TABLE_TEXT},
+        [TRACKED] = {"tracked", "TRACKED", .type = TABLE_TEXT},
         [RSS] = {"rss", "RSS", TABLE_BYTES, .importance = 2},
         [PSS] = {"pss", "PSS", TABLE_BYTES, .importance = 8, .sums = true},
         [PRIVATE] = {"private", "PRIVATE", TABLE_BYTES, .importance = 5, .sums = true},
@@ -168,8 +168,10 @@ struct found_leak {
 static struct found_leak name_leak(const struct tree_member *member, const struct member_leak *leak,
                                    struct source *namer)
 {
-    struct found_leak found = {
-        .member = member, .growth = leak->growth, .row = builtin_row_name(leak->total), .frame = {"", ""}};
+    struct found_leak found = {.member = member,
+                               .growth = leak->growth,
+                               .row = builtin_row_name(leak->total),
+                               .frame = {.function = "", .module = ""}};
     if (!leak->usage)
         return found;
     const struct site_usage usage = {.site = code_map_site(&member->code, leak->usage->site),
@@ -212,7 +214,7 @@ static void list_leaks(const struct found_leak *leaks, size_t count, struct snap
         [TITLE] = {"title", "TITLE", TABLE_TEXT, .importance = 3},
         [OTHERS] = {"others", "OTHERS", TABLE_COUNT, .importance = 2},
         [TAG] = {"tag", "TAG", TABLE_TEXT, .importance = 1},
-        [MODULE] = {"module", "LIBRARY", TABLE_TEXT},
+        [MODULE] = {"module", "LIBRARY", .type = TABLE_TEXT},
         [RATE] = {"rate", "RATE", TABLE_BYTE_RATE, .importance = 6},
         [DURATION] = {"duration", "FOR", TABLE_TIME, .importance = 4},
     };

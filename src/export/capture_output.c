@@ -7,7 +7,8 @@ bool capture_output_open(struct capture_output *output, const struct capture_opt
 {
     const char *path = options->path;
     if (options->writer) {
-        output->feed = (struct recording_feed){.source = source, .recorder = recorder_open_member(options->writer, options->member)};
+        output->feed = (struct recording_feed){.source = source,
+                                               .recorder = recorder_open_member(options->writer, options->member)};
         return true;
     }
     const bool to_stdout = strcmp(path, "-") == 0;

@@ -94,15 +94,20 @@ bool attach_process(int32_t pid, struct error *error)
     return is_called && explain(pid, &call, error);
 }
 
+bool attach_was_started_tracked(int32_t pid)
+{
+    int64_t attached = 0;
+    return is_tracked(pid, &attached) && attached == 0;
+}
+
 bool detach_process(int32_t pid, struct error *error)
 {
     struct image *image = image_open(pid, error);
     if (!image)
         return false;
-    int64_t attached = 0;
     struct wire_attach call = {.version = WIRE_VERSION, .is_detach = true, .result = WIRE_ATTACH_NOT_ATTACHED};
     bool is_called = true;
-    if (is_tracked(pid, &attached) && attached == 0)
+    if (attach_was_started_tracked(pid))
         is_called = error_set(error, "process %d was started with the tracker, which stays until it ends", pid);
     else if (load_is_done(image))
         is_called = load_tracker(image, NULL, &call, error);

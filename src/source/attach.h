@@ -15,6 +15,9 @@ void attach_set_library_finder(library_finder *finder);
 /* It succeeds, and changes nothing, for a process that is tracked already. It may take seconds. */
 bool attach_process(int32_t pid, struct error *error);
 
+/* Such a process cannot be detached from. */
+bool attach_was_started_tracked(int32_t pid);
+
 bool detach_process(int32_t pid, struct error *error);
 
 #endif

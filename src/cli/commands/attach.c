@@ -31,7 +31,10 @@ static int attach(const struct arguments *arguments, struct error *error)
         return STATUS_BAD_INPUT;
     if (!arguments->headless)
         return watch_subcommand.run(arguments, error);
-    printf("Process %d is tracked. 'llmtop %d' shows it, and 'llmtop detach %d' ends that.\n", pid, pid, pid);
+    if (attach_was_started_tracked(pid))
+        printf("Process %d has been tracked since its start. 'llmtop %d' shows it.\n", pid, pid);
+    else
+        printf("Process %d is tracked. 'llmtop %d' shows it, and 'llmtop detach %d' ends that.\n", pid, pid, pid);
     return STATUS_DONE;
 }
 

@@ -25,7 +25,7 @@ expect_ok() {
 expect_counted() {
     # Each stack that glibc keeps for a later thread would keep a block too.
     GLIBC_TUNABLES=glibc.pthread.stack_cache_size=0 expect_ok llmtop run --headless "${options[@]}" --save run.llm -- "${@:2}"
-    probe=run.llm look --process "${2#./}"
+    probe=run.llm look --process "${2#./}*"
     expect_figure .state exited
     expect_figure "[.losses | to_entries[] | select(.value > 0).key] - [${provoked[$1]:-}]" '[]'
     expect_figure '.warnings | map(select(test("resident memory was not measured") | not)) | length' \

@@ -175,8 +175,8 @@ test_refusals_name_the_cause() {
     start_probe older strict
     expect_refused attach 'seccomp filter.*llmtop run'
     start_probe env LD_PRELOAD="$LIBRARY" older renewing
-    expect_refused detach 'was started with the tracker'
     expect_match "$(llmtop attach "$probe" --headless)" 'tracked since its start'
+    expect_refused detach 'was started with the tracker'
     compile program ../inject/probes/older.c -static 2>/dev/null
     start_probe ./program renewing
     expect_refused attach 'does not use a shared, 64-bit glibc'

@@ -146,11 +146,12 @@ bool source_sample_cpu(struct source *source, bool on, struct error *error)
     struct process_image image = {0};
     if (!find_process(source, &image, error))
         return false;
-    const bool is_new = !source_current(source)->profiler;
-    join(source_current(source), image.pid, on);
-    if (source_samples_cpu(source) == on)
+    struct source *current = source_current(source);
+    const bool is_new = !current->profiler;
+    join(current, image.pid, on);
+    if (!current->profiler || source_samples_cpu(source) == on)
         return true;
-    struct profiler *profiler = source_current(source)->profiler->shared->profiler;
+    struct profiler *profiler = current->profiler->shared->profiler;
     if (!on) {
         profiler_stop(profiler);
         return true;

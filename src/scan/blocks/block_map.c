@@ -174,6 +174,7 @@ bool block_map_visit(const struct wire_block_map *map, const struct image *image
                      void *context)
 {
     /* A small heap touches little of it. From the second scan on, calloc would clear it all. */
+    /* cppcheck-suppress invalidFunctionArg ; an anonymous mapping has no descriptor */
     struct walk *walk = mmap(NULL, sizeof *walk, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (walk == MAP_FAILED)
         xalloc_fail();

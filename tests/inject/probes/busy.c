@@ -90,7 +90,7 @@ static void *answer(void *count)
 static void run_threads(size_t count)
 {
     pthread_t thread;
-    signal(SIGCHLD, on_child);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = on_child, .sa_flags = SA_RESTART}, NULL);
     for (size_t i = 0; i < count; i++)
         CHECK(pthread_create(&thread, NULL, churn, &rounds[i]) == 0);
     sigset_t timer;
@@ -115,7 +115,7 @@ static void loading(void)
 static void signals(void)
 {
     chore = check_mask;
-    signal(SIGALRM, on_timer);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_timer, .sa_flags = SA_RESTART}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{.tv_usec = 200}, {.tv_usec = 200}}, NULL);
     run_threads(1);
 }

@@ -19,10 +19,15 @@ __attribute__((constructor)) static void note_llmtop(void)
     llmtop = getpid();
 }
 
+static int number(const char *text)
+{
+    return (int)strtol(text, NULL, 10);
+}
+
 static void meddle(const char *whom, int signal)
 {
     close(creat("meddled", 0600));
-    if (atoi(whom) > 0 && kill(atoi(whom), signal) == 0)
+    if (number(whom) > 0 && kill(number(whom), signal) == 0)
         usleep(10000); /* so that a thread that runs is likely to act on it before the next step */
     if (strcmp(whom, "llmtop") == 0 || strcmp(whom, "both") == 0)
         kill(llmtop, signal);
@@ -38,12 +43,13 @@ long ptrace(int request, pid_t thread, long address, long data)
     const char *at = getenv("AT"), *signal = getenv("SIGNAL"), *whom = getenv("WHOM");
     const long result = syscall(SYS_ptrace, request, thread, address, data);
     const int saved = errno;
-    if (at && whom && request != GET_REGISTERS && request != GET_SIGNAL && ++calls == atoi(at))
-        meddle(whom, signal ? atoi(signal) : SIGKILL);
+    if (at && whom && request != GET_REGISTERS && request != GET_SIGNAL && ++calls == number(at))
+        meddle(whom, signal ? number(signal) : SIGKILL);
     errno = saved;
     return result;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 ssize_t process_vm_readv(pid_t pid, const struct iovec *ours, unsigned long our_count, const struct iovec *theirs,
                          unsigned long their_count, unsigned long flags)
 {

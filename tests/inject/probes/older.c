@@ -77,7 +77,9 @@ static void loading(void)
     void *library = dlopen("libresolv.so.2", RTLD_LAZY | RTLD_DEEPBIND);
     void *(*allocate)(size_t size) = (void *(*)(size_t))dlsym(library, "malloc");
     large[0] = allocate(5 * MIB);
-    large[1] = strndup(memset(calloc(1, 2 * MIB), 'x', MIB), MIB);
+    static char *volatile text;
+    text = memset(calloc(1, 2 * MIB), 'x', MIB);
+    large[1] = strndup(text, MIB);
     CHECK(dlclose(library) == 0);
 }
 

@@ -169,7 +169,7 @@ int main(int count, char **arguments)
         pattern[i] = (char)(i % 251);
 
     /* The last one is the first that an attach tries, so each gets its turn. */
-    const size_t last = getenv("LAST") ? (size_t)atoi(getenv("LAST")) : 0;
+    const size_t last = getenv("LAST") ? strtoul(getenv("LAST"), NULL, 10) : 0;
     for (size_t i = 1; i <= all; i++)
         begin(&waits[(last + i) % all]);
     filter_by_name(count > 1 ? arguments[1] : NULL);

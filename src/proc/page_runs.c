@@ -2,26 +2,10 @@
 
 #include "base/bounds.h"
 #include "base/mem.h"
+#include "proc/pagemap_scan.h"
 
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-/* PAGEMAP_SCAN, which older headers lack. */
-struct scan_request {
-    uint64_t size, flags, start, end, walk_end, runs, run_capacity, max_pages;
-    uint64_t inverted, required, any_of, returned;
-};
-
-struct scan_run {
-    uint64_t start, end, categories;
-};
-
-enum { SCAN_OF_FILE = 1 << 2, SCAN_PRESENT = 1 << 3, SCAN_SWAPPED = 1 << 4, SCAN_ZERO_PAGE = 1 << 5 };
-#define SCAN_CALL _IOWR('f', 16, struct scan_request)
-
-#define PAGE_PRESENT (UINT64_C(1) << 63)
-#define PAGE_SWAPPED (UINT64_C(1) << 62)
 
 bool page_runs_scan(const struct page_query *query)
 {

@@ -208,6 +208,16 @@ test_a_process_may_outlive_its_main_thread() {
     expect_no_files
 }
 
+test_what_a_detach_leaves_hides_no_leak() {
+    start_probe "$BUILD_DIR/tests/scan/lost_and_kept"
+    attach
+    tell_probe lose
+    tell_probe lose
+    llmtop detach "$probe"
+    scan
+    expect_equal "$(jq .unreachable.blocks scan.json)" 2
+}
+
 test_root_sees_that_a_containers_filter_is_harmless() {
     need_root
     [ "$(status_of $$ Seccomp)" = 0 ] || skip "a filter cannot be read from under a filter"

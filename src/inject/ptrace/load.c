@@ -26,7 +26,7 @@ enum { WATCHDOG_SECONDS = 80, LOADER_STACK = 40 << 10, XSAVE_ALIGNMENT = 64, XSA
 /* What goes on the thread's stack. The room for xsave lies above it. */
 struct arguments {
     struct stub_load_frame frame;
-    char function[sizeof WIRE_ATTACH_FUNCTION];
+    char function[sizeof WIRE_ATTACH_FUNCTION]; /* cppcheck-suppress unusedStructMember ; the stub reads it */
     char path[PATH_MAX];
     struct wire_attach call;
 };

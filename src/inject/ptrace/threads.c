@@ -82,7 +82,7 @@ static void add_vector_registers(struct image_thread *thread)
 {
     struct {
         struct user_fpregs_struct legacy;
-        uint64_t header[8];
+        uint64_t header[8]; /* cppcheck-suppress unusedStructMember ; the kernel fills it */
         uint64_t wide[264]; /* to the end of AVX-512's, in any processor's layout */
     } state = {0};
     struct iovec room = {&state, sizeof state};

@@ -8,8 +8,8 @@
 
 static struct {
     struct lock lock;
-    struct chunked_array addresses;
-    struct index index; /* its ids are the numbers of the MiBs */
+    struct chunked_array addresses; /* inverted, or a scan after a detach would take them for pointers */
+    struct index index;             /* its ids are the numbers of the MiBs */
     uint32_t count;
 } heap;
 
@@ -30,7 +30,7 @@ static uint64_t *address_at(uint32_t place)
 
 static bool mirror(uint32_t place)
 {
-    return segment_append(WIRE_HEAP_ADDRESSES, place, address_at(place), 1);
+    return segment_append(WIRE_HEAP_ADDRESSES, place, &(uint64_t){~*address_at(place)}, 1);
 }
 
 /* Without room, a heap is still known by its shape or shows as Untracked, so that is no loss. */
@@ -43,7 +43,7 @@ void heap_addresses_note(const void *block)
     lock_take(&heap.lock);
     if (!is_known(number) && index_reserve(&heap.index) &&
         chunked_array_reserve(&heap.addresses, sizeof address, heap.count, WIRE_PART_TABLES)) {
-        *address_at(heap.count) = address;
+        *address_at(heap.count) = ~address;
         if (mirror(heap.count)) {
             heap.count++;
             index_add(&heap.index, hash_word(number), number);

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 #define COPY_PATIENCE (20 * SECOND)
-#define END_PATIENCE (2 * SECOND)
+#define END_PATIENCE (5 * SECOND)
 
 enum { COPY_STACK = 1024, WATCHDOG_SECONDS = 40, WATCH_MILLISECONDS = 20 };
 
@@ -183,6 +183,8 @@ static enum attempt reap_through(struct tracee *tracee, void *copy)
 static void reap_after_exec(struct freeze *freeze, int64_t deadline)
 {
     struct error ignored;
+    if (image_check(&freeze->image, &ignored))
+        return; /* the thread that calls exec may yet change its id */
     struct image *image = image_open(freeze->image.pid, &ignored);
     if (!image)
         return;

@@ -91,6 +91,12 @@ test_any_group_can_be_compared_if_both_have_it() {
     expect_status 2 llmtop diff a.llm b.llm --group nonsense
 }
 
+test_a_set_that_is_always_on_is_not_to_be_switched_on() {
+    printf 'Total,Audio,\n2.00,1.00,\n3.00,2.00,\n' >LLM_a.csv
+    expect_status 2 llmtop diff LLM_a.csv@start @end --group Functions
+    expect_said 'has no figures for the group Functions; try a later moment or a mark'
+}
+
 test_assumed_times_are_told_once() {
     printf 'Total,Audio,\n9.00,1.00,\n12.00,4.00,\n' | tee a.csv >b.csv
     printf 'Time,Total,Audio,\n0,9.00,1.00,\n2,12.00,4.00,\n' >timed.csv

@@ -28,7 +28,7 @@ test_each_subcommand_has_help_that_fits_80_columns() {
     for name in $(subcommands); do
         expect_status 0 llmtop "$name" --help
         expect_match "$(cat out)" "^Usage: llmtop $name"
-        expect_no_match "$(cat out)" '.{81}'
+        expect_no_match "$(cat out)" '.{81}|\(null\)'
     done
 }
 

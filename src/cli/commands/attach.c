@@ -67,6 +67,7 @@ const struct subcommand detach_subcommand = {
     .name = "detach",
     .usage = "PID",
     .summary = "End the tracking that attach began",
+    .details = "The tracker's memory is given back, and a later attach begins anew.\n",
     .syntax = {.required = {"PID"}, .most = 1},
     .run = detach,
 };

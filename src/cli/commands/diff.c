@@ -74,10 +74,13 @@ static bool require_group(const struct named_moment *moment, size_t group, struc
         group >= GROUP_COUNT ? summarizer->snapshot.tables.count > 0 : summarizer->snapshot.groups[group].on;
     if (on && (summarizer->summary.groups[group].count > 0 || is_set))
         return true;
+    const bool is_always_on = group == GROUP_MODULES || group == GROUP_FUNCTIONS || group == GROUP_PLATFORM_MODULES ||
+                              group == GROUP_PLATFORM_FUNCTIONS;
     return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text,
                      capture_summary_group_name(group),
-                     is_set ? "try a later moment, or switch the set on with 'llmtop run --tagsets'"
-                            : "choose another with --group");
+                     is_always_on ? "try a later moment or a mark, in a recording"
+                     : is_set     ? "try a later moment, or switch the set on with 'llmtop run --tagsets'"
+                                  : "choose another with --group");
 }
 
 static bool require_two_moments(const struct named_moment *a, const struct named_moment *b, struct error *error)

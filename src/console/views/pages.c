@@ -60,13 +60,14 @@ static void add_legend(const struct console *console, struct page *page)
     static const char *const signs[][2] = {
         {"  (self)", "what a parent holds beside its children"},
         {"  (N more)", "rows that are left out; Enter shows more of them"},
-        {"  (earlier)", "blocks from before a tag set was switched on"},
+        {"  (earlier)", "from before an attach, or before a tag set was on"},
         {"  (no stack)", "blocks from before or after stacks were recorded"},
         {"  (gone)", "code that held memory at the mark, and holds none now"},
         {"  !", "the row's floor keeps rising"},
         {"  n/a", "never measured"},
         {"  <0.01", "not zero; the line above the keys has the exact bytes"},
         {"  ~", "an estimate"},
+        {"  ?", "may be too low; the line above the keys says why"},
     };
     add_heading(page, "In the groups");
     for (size_t i = 0; i < COUNT_OF(signs); i++)

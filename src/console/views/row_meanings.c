@@ -18,7 +18,7 @@ static const struct meaning {
                           .in_platform = "the program's own mappings that have no tag",
                           .in_set = "allocated outside any scope of this set"},
     [BUILTIN_OTHER] = {.usual = "past a limit, or under an empty or unknown tag"},
-    [BUILTIN_EARLIER] = {.usual = "allocated while this tag set was off"},
+    [BUILTIN_EARLIER] = {.usual = "allocated before this set or the tracker began"},
     [BUILTIN_UNNAMED] = {.usual = "allocated under a name that is empty"},
     [BUILTIN_UNKNOWN_MODULE] = {.usual = "allocated by code in no file, such as a JIT's"},
 

@@ -143,25 +143,43 @@ static bool has_usual_encoding(const Dwarf_CIE *common)
            common->augmentation_data[common->augmentation_data_size - 1] == (DW_EH_PE_pcrel | DW_EH_PE_sdata4);
 }
 
+/* A CIE, which many functions in a row share. */
+struct common_entry {
+    Dwarf_Off at;
+    bool is_usual, is_signal;
+};
+
+static struct common_entry read_common_entry(const unsigned char *ident, Elf_Data *data, Dwarf_Off at)
+{
+    Dwarf_CFI_Entry entry;
+    Dwarf_Off next;
+    if (dwarf_next_cfi(ident, data, true, at, &next, &entry) != 0 || !dwarf_cfi_cie_p(&entry))
+        return (struct common_entry){.at = at};
+    return (struct common_entry){at, has_usual_encoding(&entry.cie), strchr(entry.cie.augmentation, 'S') != NULL};
+}
+
 bool function_ranges_read_unwind(struct function_ranges *ranges, Elf *elf)
 {
     GElf_Shdr header;
     Elf_Data *data = elf_getdata(elf_find_section(elf, ".eh_frame", &header), NULL);
     const unsigned char *ident = (const unsigned char *)elf_getident(elf, NULL);
     struct function_ranges fresh = {0};
-    Dwarf_CFI_Entry entry, common;
-    for (Dwarf_Off at = 0, unused = 0; data && dwarf_next_cfi(ident, data, true, at, &at, &entry) == 0;) {
+    Dwarf_CFI_Entry entry;
+    struct common_entry common = {.at = (Dwarf_Off)-1};
+    for (Dwarf_Off at = 0; data && dwarf_next_cfi(ident, data, true, at, &at, &entry) == 0;) {
         int32_t fields[2]; /* the start, from this very field, and the size */
         if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (ptrdiff_t)sizeof fields ||
-            entry.fde.CIE_pointer >= data->d_size ||
-            dwarf_next_cfi(ident, data, true, entry.fde.CIE_pointer, &unused, &common) != 0 ||
-            !dwarf_cfi_cie_p(&common) || !has_usual_encoding(&common.cie))
+            entry.fde.CIE_pointer >= data->d_size)
+            continue;
+        if (entry.fde.CIE_pointer != common.at)
+            common = read_common_entry(ident, data, entry.fde.CIE_pointer);
+        if (!common.is_usual)
             continue;
         memcpy(fields, entry.fde.start, sizeof fields);
         const uint64_t field = header.sh_addr + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
         add(&fresh, (struct function_range){.start = field + (uint64_t)fields[0],
                                             .size = (uint32_t)fields[1],
-                                            .symbol = strchr(common.cie.augmentation, 'S') ? SIGNAL_FRAME : NULL});
+                                            .symbol = common.is_signal ? SIGNAL_FRAME : NULL});
     }
     return replace(ranges, &fresh);
 }

@@ -56,7 +56,7 @@ static char *demangle(const char *symbol)
 /* The length of "operator<<" or the like at `at`, whose brackets open and close nothing; or 0. */
 static size_t operator_length(const char *name, const char *at)
 {
-    if (!begins_with(at, "operator") || (at > name && (isalnum((unsigned char)at[-1]) || at[-1] == '_')))
+    if (*at != 'o' || !begins_with(at, "operator") || (at > name && (isalnum((unsigned char)at[-1]) || at[-1] == '_')))
         return 0;
     const char *sign = at + strlen("operator");
     return (size_t)(sign - at) + (begins_with(sign, "()") ? 2 : strspn(sign, "<=>-"));
@@ -77,11 +77,19 @@ static size_t clutter_length(const char *at)
 {
     static const char *const clutter[] = {"(anonymous namespace)::", "__cxx11::", "[abi:cxx11]", " const::"};
     for (size_t i = 0; i < COUNT_OF(clutter); i++)
-        if (begins_with(at, clutter[i]))
+        if (*at == *clutter[i] && begins_with(at, clutter[i]))
             return strlen(clutter[i]) - (*at == ' ' ? strlen("::") : 0);
     if (*at == '(')
         return (size_t)(after_parentheses(at) - at);
-    return begins_with(at, " >") ? 1 : 0;
+    return at[0] == ' ' && at[1] == '>' ? 1 : 0;
+}
+
+/* Adds as much as leaves room for a NUL, and returns the new length. */
+static size_t put(char *out, size_t size, size_t length, const char *text, size_t count)
+{
+    for (size_t i = 0; i < count && length + 1 < size; i++)
+        out[length++] = text[i];
+    return length;
 }
 
 /* Copies the name, with "..." for template arguments that are nested more than `kept` deep. Returns its length. */
@@ -97,9 +105,8 @@ static size_t abridge(char *out, size_t size, const char *name, int kept)
         depth -= closes;
         const bool shown = depth <= kept || (depth == 0 && !opens && !closes);
         if (shown && !clutter) {
-            const char *more = opens && depth == kept ? "..." : "";
-            snprintf(out + length, size - length, "%.*s%s", (int)step, at, more);
-            length += strlen(out + length);
+            length = put(out, size, length, at, step);
+            length = put(out, size, length, "...", opens && depth == kept ? strlen("...") : 0);
         }
         depth += opens;
         at += step;

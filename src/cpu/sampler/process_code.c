@@ -102,6 +102,18 @@ static void open_file(struct mapped_module *module, int32_t pid, const struct co
     module->file = (struct elf_file){0};
 }
 
+/* libdw uses the index .eh_frame_hdr only if that comes before .eh_frame among the sections, and otherwise parses every
+ * entry up to the one that it seeks. The linker gold puts it after. Only libelf's copy of the headers is changed. */
+static Dwarf_CFI *open_cfi(Elf *elf)
+{
+    GElf_Shdr entries_header, index_header;
+    Elf_Scn *entries = elf_find_section(elf, ".eh_frame", &entries_header);
+    Elf_Scn *index = elf_find_section(elf, ".eh_frame_hdr", &index_header);
+    if (entries && index && elf_ndxscn(index) > elf_ndxscn(entries) && gelf_update_shdr(entries, &index_header))
+        gelf_update_shdr(index, &entries_header);
+    return dwarf_getcfi_elf(elf);
+}
+
 static uint32_t intern_module(struct process_code *map, const struct code_region *region)
 {
     char path[TEXT_ESCAPED_SIZE(PATH_MAX)];
@@ -117,7 +129,7 @@ static uint32_t intern_module(struct process_code *map, const struct code_region
     else
         open_file(module, map->pid, region);
     module->inode = region->inode;
-    module->cfi = module->file.elf ? dwarf_getcfi_elf(module->file.elf) : NULL;
+    module->cfi = module->file.elf ? open_cfi(module->file.elf) : NULL;
     module->names.path = string_arena_keep(&map->text, path, length);
     module->names.name = strrchr(module->names.path, '/') ? strrchr(module->names.path, '/') + 1 : module->names.path;
     module->names.build_id = string_arena_keep(&map->text, module->file.build_id, strlen(module->file.build_id));

@@ -101,6 +101,17 @@ test_a_scope_keeps_the_verdict_and_the_samples_tell_more() {
     expect_match "$(dump_of sleep)" "was blocked $TIME in wait_for_server"
 }
 
+test_a_wait_that_spins_is_not_called_a_block() {
+    play
+    plant spin
+    wait_until is_said_to_spin
+    finish
+}
+
+is_said_to_spin() {
+    [[ $(show 'stat unit') == *"but is not blocked in its waits: it spins"* ]]
+}
+
 # The new image counts its frames from 1 again, so its samples are known by a function that only it has run.
 test_sampling_follows_an_exec() {
     play

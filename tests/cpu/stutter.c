@@ -29,7 +29,7 @@ static sem_t lock_taken;
 static int pipe_ends[2];
 static void *volatile kept;
 static char **arguments;
-static bool has_particles;
+static bool has_particles, spins;
 static _Atomic bool is_crowded;
 
 static long worked_ms(void)
@@ -56,6 +56,12 @@ NAMED void limit_frame_rate(void)
 {
     usleep(15000);
     NO_TAIL_CALL();
+}
+
+NAMED void spin_for_gpu(void)
+{
+    LLM_WAIT_SCOPE("Engine", "WaitForGpu");
+    compute(15);
 }
 
 NAMED void build_navmesh(void)
@@ -205,6 +211,8 @@ NAMED void load_level(const char *hitch)
         spawn_enemies();
     } else if (strcmp(hitch, "particles\n") == 0) {
         has_particles = true;
+    } else if (strcmp(hitch, "spin\n") == 0) {
+        spins = true;
     } else if (strcmp(hitch, "input\n") == 0) {
         wait_for_input();
     } else if (strcmp(hitch, "crowd\n") == 0) {
@@ -236,7 +244,10 @@ int main(int argc, char **argv)
         if (has_particles)
             make_particles();
         tick();
-        limit_frame_rate();
+        if (spins)
+            spin_for_gpu();
+        else
+            limit_frame_rate();
         if (argc == 1)
             llm_frame();
         if (has_line)

@@ -169,7 +169,23 @@ static const struct aggregate_row *busiest_thread(const struct aggregate *aggreg
     return busiest;
 }
 
-static const struct aggregate_row *say_what_bounds(struct table *unit, const struct aggregate *aggregate)
+/* By the samples, of the thread that ends the frames. */
+static bool is_hardly_blocked(const struct timing *timing, const struct frame_window *window)
+{
+    double blocked = 0, length = 0;
+    for (size_t i = 0; i < window_size(window); i++) {
+        const struct frame_stats *frame = window_frame(window, i);
+        const int64_t sampled = activity_log_blocked_in(timing->activity, frame);
+        if (sampled == UNAVAILABLE)
+            continue;
+        blocked += (double)sampled;
+        length += (double)frame->length;
+    }
+    return blocked < BRIEF_WAIT * length;
+}
+
+static const struct aggregate_row *say_what_bounds(struct table *unit, const struct timing *timing,
+                                                   const struct aggregate *aggregate)
 {
     const struct frame_window *window = aggregate->window;
     const struct aggregate_row *busiest =
@@ -180,6 +196,13 @@ static const struct aggregate_row *say_what_bounds(struct table *unit, const str
     const struct value_text part = format_time_in_words((int64_t)(fmin(busy, length) / window_divisor(window)));
     const struct value_text whole = format_time_in_words((int64_t)(length / window_divisor(window)));
     const char *about = busiest->sums[MEASURE_ASLEEP].known ? "~" : "";
+    if (busy < BOUNDING_SHARE * length && *about && is_hardly_blocked(timing, window)) {
+        table_say(unit,
+                  "%s works ~%s of %s, but is not blocked in its waits: it spins, draws in software or is short of a "
+                  "processor. 'stat cpu' tells which.",
+                  busiest->text, part.text, whole.text);
+        return NULL;
+    }
     if (busy < BOUNDING_SHARE * length) {
         table_say(unit, "No thread bounds the frame: the busiest, %s, works %s%s of %s.%s", busiest->text, about,
                   part.text, whole.text, *about ? " 'stat cpu' tells where it is blocked." : "");
@@ -292,7 +315,7 @@ void unit_tables_add(struct tables *tables, const struct timing *timing, const s
     aggregate_threads(&aggregate, timing);
     const struct aggregate_row *bounding = NULL;
     if (framed) {
-        bounding = say_what_bounds(unit, &aggregate);
+        bounding = say_what_bounds(unit, timing, &aggregate);
         add_frame_row(unit, window);
         add_whole_run(unit, timing, window);
         add_graph(unit, timing, window);

@@ -144,16 +144,25 @@ static struct candidate candidate_in_scopes(const struct search_context *search,
     return candidate_at(search, top == NO_PARENT ? top : descend(search, top));
 }
 
+/* A frame limiter sleeps for so much less as there is more work, which leaves the time outside scopes the same. */
+static int64_t excess_outside(const struct thread_load *now, const struct thread_load *usual)
+{
+    const int64_t excess = bounded(now->outside - usual->outside);
+    if (now->asleep == UNAVAILABLE || usual->asleep == UNAVAILABLE)
+        return excess;
+    return larger(excess, bounded(now->outside - now->asleep) - bounded(usual->outside - usual->asleep));
+}
+
 static struct candidate candidate_outside(const struct search_context *search)
 {
     const uint32_t track = search->frame->track;
     if (track == 0)
         return (struct candidate){0};
-    const int64_t time = search->now.tracks[track].outside;
+    const struct thread_load *now = &search->now.tracks[track];
     return (struct candidate){.thread = search->frame->thread,
                               .track = track,
-                              .time = time,
-                              .excess = bounded(time - search->usual.tracks[track].outside)};
+                              .time = now->outside,
+                              .excess = excess_outside(now, &search->usual.tracks[track])};
 }
 
 static struct candidate candidate_on(const struct search_context *search, uint32_t track)

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/order.h"
 #include "base/xalloc.h"
+#include "frames/activity/frame_limiter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,13 +18,30 @@ enum { USUAL_REACH = 200 };
 struct comparison {
     const struct activity_log *log;
     struct activity hitch, usual;
+    int64_t longest_usual_frame;
 };
 
-static void add_usual_frames(struct activity *usual, const struct activity_log *log, size_t at)
+static int64_t longest_frame_of(const struct stretch *stretch)
 {
-    for (size_t back = 1; back <= at && back <= USUAL_REACH && usual->length < USUAL_LENGTH; back++)
-        if (log->stretches[at - back]->frames > 0 && !log->stretches[at - back]->hitch)
-            activity_add(usual, log->stretches[at - back]);
+    int64_t longest = 0;
+    int64_t begin = stretch->begin;
+    for (size_t i = 0; i < stretch->sleep_count; i++) {
+        const int64_t end = smaller(larger(stretch->sleeps[i].end, begin), stretch->end);
+        longest = larger(longest, end - begin);
+        begin = end;
+    }
+    return longest;
+}
+
+static void add_usual_frames(struct comparison *comparison, size_t at)
+{
+    for (size_t back = 1; back <= at && back <= USUAL_REACH && comparison->usual.length < USUAL_LENGTH; back++) {
+        const struct stretch *stretch = comparison->log->stretches[at - back];
+        if (stretch->frames == 0 || stretch->hitch)
+            continue;
+        activity_add(&comparison->usual, stretch);
+        comparison->longest_usual_frame = larger(comparison->longest_usual_frame, longest_frame_of(stretch));
+    }
 }
 
 static int64_t per_frame(const struct comparison *comparison, int64_t usual_time)
@@ -154,6 +172,13 @@ static void find_meanwhile(const struct comparison *comparison, struct findings 
     }
 }
 
+/* Less than this may be a stray sample, or the little work that falls between long waits for a processor. */
+static int64_t least_cause(const struct comparison *comparison, int64_t runnable)
+{
+    const int64_t gain = comparison->hitch.length - per_frame(comparison, comparison->usual.length);
+    return larger(smaller(larger(runnable, gain / 4), FEW_SAMPLES), runnable / 32);
+}
+
 /* On a busy machine more work brings more waiting for a processor with it, so the two are weighed together. */
 static void find_verdict(const struct comparison *comparison, struct findings *findings)
 {
@@ -163,7 +188,7 @@ static void find_verdict(const struct comparison *comparison, struct findings *f
     findings->cause = find_cause(comparison, own, blocked > work + runnable ? ACTIVITY_RUNNABLE : ACTIVITY_BLOCKED);
     if (runnable > (bounded(work) + bounded(blocked)) / 4)
         findings->runnable = activity_total(&comparison->hitch, own, ACTIVITY_RUNNABLE);
-    if (findings->cause.excess < smaller(runnable, larger(runnable / 32, FEW_SAMPLES)))
+    if (findings->cause.excess < least_cause(comparison, runnable))
         findings->cause = (struct finding){0};
     if (findings->cause.where.kind == ACTIVITY_BLOCKED)
         find_meanwhile(comparison, findings);
@@ -213,13 +238,14 @@ static struct findings *work_out(const struct activity_log *log, size_t at)
     const struct stretch *stretch = activity_log_at(log, at);
     struct comparison comparison = {.log = log};
     activity_add(&comparison.hitch, stretch);
-    add_usual_frames(&comparison.usual, log, at);
+    add_usual_frames(&comparison, at);
     activity_finish(&comparison.hitch);
     activity_finish(&comparison.usual);
 
     struct findings *findings = xalloc(1, sizeof *findings);
     findings->has_usual = comparison.usual.frames > 0;
     find_splits(&comparison, findings->splits);
+    frame_limiter_leave_out(log, &comparison.hitch, &comparison.usual, comparison.longest_usual_frame);
     find_verdict(&comparison, findings);
     find_all_pieces(&comparison, findings);
     for (size_t i = 0, count = 0; i < stretch->item_count && count < MAX_ALLOCATORS; i++)

@@ -103,9 +103,11 @@ static bool read_process(struct scanner *scanner)
     bool is_read = false;
     if (layout) {
         const struct image_rules rules = heap_layout_rules(layout);
-        is_read = image_freeze(image, &rules, !request->is_waiting, scanner->error) &&
-                  read_frozen(scanner, image, layout) && image_thaw(image, scanner->error);
+        is_read =
+            image_freeze(image, &rules, !request->is_waiting, scanner->error) && read_frozen(scanner, image, layout);
     }
+    /* Memory that has gone away is the cause of whatever else has failed. */
+    is_read = (layout ? image_thaw(image, scanner->error) : image_check(image, scanner->error)) && is_read;
     scanner->marking.scan->pause = image_close(image);
     if (layout)
         heap_layout_free(layout);

@@ -5,7 +5,7 @@ root := $(dir $(lastword $(MAKEFILE_LIST)))../..
 vpath %.c $(root)
 
 CC = clang
-CPPFLAGS = -D_GNU_SOURCE -I$(root)/include -I$(root)/src -MMD
+CPPFLAGS = -D_GNU_SOURCE -I$(root)/include -I$(root)/src -MMD -MP
 CFLAGS = -std=gnu11 -gline-tables-only -Wall -Wextra
 FUZZ = -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 RACE = -fsanitize=thread -DTRACKER_STRICT_ATOMICS

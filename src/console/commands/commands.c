@@ -6,7 +6,9 @@
 #include "console/commands/scan.h"
 #include "csv/write/ue_csv.h"
 
-#define NO_FRAMES "no frames or scopes are known; a program times them with <llm/stats.h> and llm_frame()"
+#define NO_FRAMES                                                                                                     \
+    "no frames or scopes are known; start a game with 'llmtop run --graphics', or time a program with <llm/stats.h> " \
+    "and llm_frame()"
 
 /* clang-format off */
 const struct command commands[] = {

@@ -56,25 +56,46 @@ static size_t take_ordinal(char *name)
     return ordinal;
 }
 
+/* One of `count` namesakes. `mark` is NULL if there are fewer than `ordinal`. */
+struct namesake {
+    const struct mark *mark;
+    size_t ordinal, count;
+    struct text name;
+};
+
+static struct namesake find_namesake(const struct mark *marks, size_t count, const char *text, name_comparison *compare)
+{
+    struct namesake found = {.name = text_format("%s", text)};
+    if (count_named(marks, count, text, compare) == 0)
+        found.ordinal = take_ordinal(found.name.text);
+    found.count = count_named(marks, count, found.name.text, compare);
+    found.ordinal = found.ordinal ? found.ordinal : found.count;
+    for (size_t i = 0, seen = 0; i < count && !found.mark; i++)
+        if (compare(marks[i].name, found.name.text) == 0 && ++seen == found.ordinal)
+            found.mark = &marks[i];
+    return found;
+}
+
+const struct mark *when_find_mark(const struct mark *marks, size_t count, const char *name)
+{
+    const struct namesake exact = find_namesake(marks, count, name, strcmp);
+    return exact.count > 0 ? exact.mark : find_namesake(marks, count, name, strcasecmp).mark;
+}
+
 static enum parse_result parse_mark(const struct timeline *line, const char *text, name_comparison *compare,
                                     struct moment *moment, struct error *error)
 {
-    struct text name = text_format("%s", text);
-    size_t ordinal = count_named(line->marks, line->mark_count, text, compare) == 0 ? take_ordinal(name.text) : 0;
-    const size_t named = count_named(line->marks, line->mark_count, name.text, compare);
-    if (named == 0)
+    const struct namesake found = find_namesake(line->marks, line->mark_count, text, compare);
+    if (found.count == 0)
         return NOT_A_MOMENT;
-    if (ordinal > named) {
-        error_set(error, "%.100s has the mark '%.100s' only %zu times; choose from #1 to #%zu", line->name, name.text,
-                  named, named);
+    if (!found.mark) {
+        error_set(error, "%.100s has the mark '%.100s' only %zu times; choose from #1 to #%zu", line->name,
+                  found.name.text, found.count, found.count);
         return OUT_OF_RANGE;
     }
-    ordinal = ordinal ? ordinal : named;
-    const struct mark *mark = line->marks;
-    for (size_t seen = 0; compare(mark->name, name.text) != 0 || ++seen < ordinal;)
-        mark++;
-    *moment = (struct moment){MOMENT_MARK, mark->time,
-                              text_format(named > 1 ? "'%s' (#%zu of %zu)" : "'%s'", mark->name, ordinal, named)};
+    *moment = (struct moment){
+        MOMENT_MARK, found.mark->time,
+        text_format(found.count > 1 ? "'%s' (#%zu of %zu)" : "'%s'", found.mark->name, found.ordinal, found.count)};
     return PARSED;
 }
 

@@ -11,4 +11,7 @@
  * `name` is the target's, for messages. */
 struct source *when_limit(struct source *whole, const char *name, const char *when, struct error *error);
 
+/* The mark that a WHEN of that name would mean, or NULL. */
+const struct mark *when_find_mark(const struct mark *marks, size_t count, const char *name);
+
 #endif

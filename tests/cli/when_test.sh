@@ -107,6 +107,9 @@ test_two_marks_are_compared_by_function_and_by_asset() {
     { LLM_OPTIONS='-LLM -LLMTAGSETS=Assets' actor "${story[@]}" 'announce dead.pid' 'raise 9' || true; } 2>/dev/null
     for target in a.llm "$(cat dead.pid)"; do
         expect_match "$(llmtop diff "$target@menu#1" @menu#2 --group Functions)" '^ +\+1\.00 MiB .* hold$'
+        expect_match "$(llmtop diff "$target@start" @menu#2 --group Functions)" ' 0 B .* hold$'
+        expect_equal "$(llmtop exec "$target" 'seek Menu#1' 'stat llm' | grep -o 'Heap  *[0-9.]*')" \
+            "$(llmtop exec "$target@menu#1" 'stat llm' | grep -o 'Heap  *[0-9.]*' || echo none)"
         expect_match "$(llmtop diff "$target@menu#1" @menu#2 --group Assets)" '^ +\+1\.00 MiB .* rock$'
     done
 }

@@ -65,6 +65,12 @@ static bool choose_group(const char *name, size_t *group, struct error *error)
            error_set(error, "there is no group '%.60s'; choose from %s", name, capture_summary_group_list().text);
 }
 
+static bool is_before_first_block(const struct snapshot *snapshot)
+{
+    const struct row *heap = snapshot_builtin(snapshot, GROUP_DEFAULT, BUILTIN_HEAP);
+    return heap && heap->peak == 0;
+}
+
 /* A snapshot may lack a tag set, and the summary would give an older snapshot's values for it. */
 static bool require_group(const struct named_moment *moment, size_t group, struct error *error)
 {
@@ -72,10 +78,11 @@ static bool require_group(const struct named_moment *moment, size_t group, struc
     const bool is_set = group >= GROUP_FIRST_SET && group < GROUP_COUNT;
     const bool on =
         group >= GROUP_COUNT ? summarizer->snapshot.tables.count > 0 : summarizer->snapshot.groups[group].on;
-    if (on && (summarizer->summary.groups[group].count > 0 || is_set))
+    const bool is_heap_code = group == GROUP_MODULES || group == GROUP_FUNCTIONS;
+    if ((on && (summarizer->summary.groups[group].count > 0 || is_set)) ||
+        (is_heap_code && is_before_first_block(&summarizer->snapshot)))
         return true;
-    const bool is_always_on = group == GROUP_MODULES || group == GROUP_FUNCTIONS || group == GROUP_PLATFORM_MODULES ||
-                              group == GROUP_PLATFORM_FUNCTIONS;
+    const bool is_always_on = is_heap_code || group == GROUP_PLATFORM_MODULES || group == GROUP_PLATFORM_FUNCTIONS;
     return error_set(error, "%.300s has no figures for the group %s; %s", moment->title.text,
                      capture_summary_group_name(group),
                      is_always_on ? "try a later moment or a mark, in a recording"

@@ -1,6 +1,7 @@
 /* The commands that decide which moments are shown and compared. */
 #include "console/commands/actions.h"
 #include "console/state.h"
+#include "target/when.h"
 
 #include <limits.h>
 #include <string.h>
@@ -22,14 +23,8 @@ void complete_marks(struct console *console, struct completer *completer)
 const struct mark *find_mark(const struct session *session, const char *name)
 {
     size_t count;
-    const struct mark *marks = session_marks(session, &count), *similar = NULL;
-    while (count-- > 0) {
-        if (strcmp(marks[count].name, name) == 0)
-            return &marks[count];
-        if (!similar && is_word(marks[count].name, name))
-            similar = &marks[count];
-    }
-    return similar;
+    const struct mark *marks = session_marks(session, &count);
+    return when_find_mark(marks, count, name);
 }
 
 bool no_such_mark(const char *name, struct error *error)

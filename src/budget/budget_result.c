@@ -247,6 +247,7 @@ void budget_result_add(struct budget_result *result, const struct budget_limits 
         if (!result->matched[i].found)
             budget_match_explain(summary, &limits->budgets->items[i], &result->matched[i]);
     result->processes++;
+    result->execs += summary->ends_in_exec;
     result->some_unscanned |= summary->groups[CAPTURE_SUMMARY_SCAN].count == 0 && !summary->ends_in_exec;
     result->unmeasured += context.unmeasured;
 }

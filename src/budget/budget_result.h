@@ -15,7 +15,8 @@ struct budget_limits {
 struct budget_result {
     struct budget_check *checks;
     size_t count, capacity;
-    size_t processes;
+    size_t processes; /* an exec begins another */
+    size_t execs;
     size_t unmeasured; /* processes that lacked a peak which a budget needs, and any bound for it */
     const char *target;
 

@@ -128,8 +128,8 @@ static void print_summary(const struct budget_result *result, FILE *out, const c
             budget_result_status(result) == BUDGET_STATUS_WITHIN ? "passed" : "FAILED", over, within);
     if (unjudged > 0)
         fprintf(out, ", %zu not judged", unjudged);
-    if (result->processes > 1)
-        fprintf(out, ", in %zu processes", result->processes);
+    if (result->processes - result->execs > 1)
+        fprintf(out, ", in %zu processes", result->processes - result->execs);
     fputc('\n', out);
 }
 

@@ -13,7 +13,7 @@ bool load_is_done(const struct image *image)
 
 static bool has_malloc_in_executable(const struct image *image)
 {
-    struct remote_module first;
+    struct remote_module first = {0};
     return remote_next_module(image, &(size_t){0}, &first) && first.is_executable &&
            dynamic_module_lookup(image, &first, "malloc");
 }

@@ -24,9 +24,21 @@ static struct holding counted_elsewhere(const struct membership *membership, siz
                                           : (struct holding){0};
 }
 
+/* Nothing tells which blocks from before an attach were inherited. So they are taken to fill the shared anonymous
+ * pages, as far as they reach, and are divided as those are. */
+static int64_t earlier_elsewhere(const struct membership *membership)
+{
+    const struct pss_totals *pss = &membership->pss;
+    if (membership->measured == 0 || pss->anonymous == UNAVAILABLE || pss->anonymous_rss <= pss->anonymous)
+        return 0;
+    const int64_t foreign = pss->anonymous_rss - pss->anonymous;
+    const int64_t shared = larger(pss->anonymous_rss - bounded(pss->private_bytes), foreign);
+    return (int64_t)((double)smaller(membership->earlier, shared) / (double)shared * (double)foreign);
+}
+
 int64_t membership_would_leave_out(const struct membership *membership)
 {
-    int64_t bytes = 0;
+    int64_t bytes = earlier_elsewhere(membership);
     for (size_t id = 0; id < membership->inherited.count; id++)
         bytes = bounded(bytes + counted_elsewhere(membership, id).bytes);
     return bytes;
@@ -86,6 +98,11 @@ static void take_from_account(struct account_value *value, struct foreign part)
     value->allocations = larger(value->allocations - part.allocations, 0);
 }
 
+static bool is_earlier(const struct wire_key *key, const struct tag_names *names)
+{
+    return key->kind == WIRE_ACCOUNT_HEAP && key->tag < names->tags.count && names->tags.items[key->tag].is_earlier;
+}
+
 bool membership_take_own(struct membership *membership, struct heap_counters *counters,
                          const struct section_cache *sections, const struct tag_names *names)
 {
@@ -95,6 +112,7 @@ bool membership_take_own(struct membership *membership, struct heap_counters *co
         membership->counted = NULL; /* it was meant for the program before an exec */
     membership->image = sections->opened.identity.began;
     membership->heap = counters->heap.bytes;
+    membership->earlier = 0;
     membership->parent = is_forked ? sections->opened.forked_from : 0;
     if (!holdings_resize(&membership->held, count) || !holdings_resize(&membership->inherited, is_forked ? count : 0))
         return false;
@@ -104,12 +122,16 @@ bool membership_take_own(struct membership *membership, struct heap_counters *co
         struct account_value *value = &counters->accounts.items[id];
         const struct holding held = membership->held.items[id] =
             (struct holding){bounded(value->bytes), bounded(value->blocks)};
-        if (!is_forked)
-            continue;
-        membership->inherited.items[id] =
-            lesser(held, (struct holding){bounded(account->bytes_at_fork), bounded(account->blocks_at_fork)});
-        const struct holding counted = counted_elsewhere(membership, id);
-        const struct foreign part = {counted.bytes, counted.blocks, bounded(account->blocks_at_fork)};
+        struct foreign part = {0};
+        if (is_earlier(&account->key, names)) {
+            membership->earlier = held.bytes;
+            part.bytes = earlier_elsewhere(membership);
+        } else if (is_forked) {
+            membership->inherited.items[id] =
+                lesser(held, (struct holding){bounded(account->bytes_at_fork), bounded(account->blocks_at_fork)});
+            const struct holding counted = counted_elsewhere(membership, id);
+            part = (struct foreign){counted.bytes, counted.blocks, bounded(account->blocks_at_fork)};
+        }
         if (part.bytes == 0 && part.allocations == 0)
             continue;
         take_from_account(value, part);

@@ -29,6 +29,7 @@ struct membership {
     int64_t measured, cost; /* when PSS last was, or 0; and in how much CPU time */
     struct pss_totals pss;
     int64_t rss, anonymous, heap; /* in full, at the latest reading */
+    int64_t earlier;              /* of that heap, what is older than an attach */
     int64_t image, parent;        /* the same number in a parent's `image` and its child's `parent`; 0 for none */
     struct holdings held;         /* in full */
     struct holdings inherited;    /* of those; blocks that replace inherited ones in one account are taken for them */

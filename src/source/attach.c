@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/xalloc.h"
 #include "inject/load.h"
+#include "proc/descendants.h"
 #include "proc/tasks.h"
 #include "scan/glibc/block_runs.h"
 #include "source/catalog/segment_folder.h"
@@ -113,4 +114,43 @@ bool detach_process(int32_t pid, struct error *error)
         is_called = load_tracker(image, NULL, &call, error);
     image_close(image);
     return is_called && explain(pid, &call, error);
+}
+
+static bool for_descendants(int32_t pid, bool (*act)(int32_t pid, struct error *error), struct error *error)
+{
+    struct descendants descendants;
+    descendants_begin_at(&descendants, pid);
+    descendants_look(&descendants, 0);
+    bool done = true;
+    for (size_t i = 0; i < descendants.all.count; i++) {
+        const struct process *process = &descendants.all.items[i];
+        struct error failure = {0};
+        if (process->kinship != KINSHIP_DESCENDANT || process->pid == pid || process->pid == getpid() ||
+            act(process->pid, &failure) || tasks_find_live(process->pid) == 0 || !done)
+            continue;
+        *error = failure;
+        done = false;
+    }
+    descendants_free(&descendants);
+    return done;
+}
+
+/* The parent comes first, so that no child that it forks meanwhile is missed. */
+bool attach_tree(int32_t pid, struct error *error)
+{
+    return attach_process(pid, error) && for_descendants(pid, attach_process, error);
+}
+
+static bool detach_if_attached(int32_t pid, struct error *error)
+{
+    int64_t attached = 0;
+    return !is_tracked(pid, &attached) || attached == 0 || detach_process(pid, error);
+}
+
+bool detach_tree(int32_t pid, struct error *error)
+{
+    if (tasks_find_live(pid) == 0)
+        return detach_process(pid, error);
+    const bool done = detach_if_attached(pid, error);
+    return for_descendants(pid, detach_if_attached, done ? error : &(struct error){0}) && done;
 }

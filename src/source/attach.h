@@ -20,4 +20,8 @@ bool attach_was_started_tracked(int32_t pid);
 
 bool detach_process(int32_t pid, struct error *error);
 
+/* Likewise for its descendants too. A failure does not keep the others from their turn. */
+bool attach_tree(int32_t pid, struct error *error);
+bool detach_tree(int32_t pid, struct error *error);
+
 #endif

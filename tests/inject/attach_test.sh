@@ -112,6 +112,23 @@ test_a_child_of_a_detached_process_is_untracked_until_it_is_attached() {
     expect_new_blocks
 }
 
+test_tree_takes_the_children_that_are_there() {
+    start_probe older forking
+    tell_probe fork
+    local parent=$probe
+    probe=$REPLY
+    llmtop attach "$parent" --tree --headless >/dev/null
+    # The child shares half of its parent's large blocks. Its frees have given it a copy of the small ones' pages.
+    llmtop dump --json --tree "$parent" >dump.json
+    expect_near '.default["(earlier)"].bytes' $((30000 * 1008 + 10 * (2 * MIB + 4096))) 600000
+    expect_near .default.FMallocUnused.bytes $((10000 * 1008)) 600000
+    expect_new_blocks
+    llmtop dump --json --tree "$parent" >dump.json
+    expect_figure '[.processes[].tracked]' '[true,true]'
+    llmtop detach "$parent" --tree
+    expect_no_files
+}
+
 test_detach_ends_the_tracking_and_attach_begins_anew() {
     start_probe older renewing
     attach

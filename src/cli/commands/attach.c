@@ -27,11 +27,15 @@ static int attach(const struct arguments *arguments, struct error *error)
 {
     int32_t pid;
     if (!read_pid(arguments, &pid, error) || (!arguments->headless && !term_check(error)) ||
-        !attach_process(pid, error) || (arguments->stacks && !record_stacks(arguments, error)))
+        !(arguments->tree ? attach_tree : attach_process)(pid, error) ||
+        (arguments->stacks && !record_stacks(arguments, error)))
         return STATUS_BAD_INPUT;
     if (!arguments->headless)
         return watch_subcommand.run(arguments, error);
-    if (attach_was_started_tracked(pid))
+    if (arguments->tree)
+        printf("The tree is tracked. 'llmtop --tree %d' shows it, and 'llmtop detach --tree %d' ends that.\n", pid,
+               pid);
+    else if (attach_was_started_tracked(pid))
         printf("Process %d has been tracked since its start. 'llmtop %d' shows it.\n", pid, pid);
     else
         printf("Process %d is tracked. 'llmtop %d' shows it, and 'llmtop detach %d' ends that.\n", pid, pid, pid);
@@ -41,7 +45,7 @@ static int attach(const struct arguments *arguments, struct error *error)
 static int detach(const struct arguments *arguments, struct error *error)
 {
     int32_t pid;
-    return status_of(read_pid(arguments, &pid, error) && detach_process(pid, error));
+    return status_of(read_pid(arguments, &pid, error) && (arguments->tree ? detach_tree : detach_process)(pid, error));
 }
 
 static const struct option_spec options[] = {
@@ -58,16 +62,21 @@ const struct subcommand attach_subcommand = {
     .usage = "PID [OPTION]...",
     .summary = "Load the tracker into a running process, and open the console",
     .details = "What it has allocated before stands in (earlier). It stays tracked when the\n"
-               "console closes, until 'llmtop detach PID'.\n",
+               "console closes, until 'llmtop detach PID'. With --tree, so do its descendants.\n",
     .syntax = {.options = options, .required = {"PID"}, .most = 1, .takes_read_options = true, .takes_budgets = true},
     .run = attach,
 };
 
+static const struct option_spec detach_options[] = {
+    {.name = "tree", OPTION_FIELD(OPTION_FLAG, tree), .help = "In its descendants too"},
+    {0},
+};
+
 const struct subcommand detach_subcommand = {
     .name = "detach",
-    .usage = "PID",
+    .usage = "PID [--tree]",
     .summary = "End the tracking that attach began",
     .details = "The tracker's memory is given back, and a later attach begins anew.\n",
-    .syntax = {.required = {"PID"}, .most = 1},
+    .syntax = {.options = detach_options, .required = {"PID"}, .most = 1},
     .run = detach,
 };

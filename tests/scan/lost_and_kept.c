@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define APART __attribute__((noinline, noclone))
+#define APART __attribute__((noinline, used))
 
 struct message {
     struct message *next;

@@ -91,7 +91,8 @@ static struct function_row *row_of_part(struct function_row *rows, const struct 
 static void find_largest_parts(struct function_row *rows, const struct stack_estimates *estimates,
                                const struct site_names *names)
 {
-    for (const struct stack_estimate *part = estimates->items; part < estimates->items + estimates->count; part++) {
+    for (size_t i = 0; i < estimates->count; i++) {
+        const struct stack_estimate *part = &estimates->items[i];
         if (part->stack == 0 || !names->functions[part->function].is_nameless)
             continue;
         struct function_row *row = row_of_part(rows, names, part);

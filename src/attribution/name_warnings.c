@@ -79,7 +79,8 @@ static uint32_t find_nameless_module(const struct site_names *names, const struc
 {
     int64_t *bytes = xalloc(names->code->module_count, sizeof *bytes), heap = 0, nameless = 0;
     uint32_t worst = 0;
-    for (const struct stack_estimate *part = estimates->items; part < estimates->items + estimates->count; part++) {
+    for (size_t i = 0; i < estimates->count; i++) {
+        const struct stack_estimate *part = &estimates->items[i];
         const struct named_function *function = &names->functions[part->function];
         const int64_t own = part->total->usage->kind == USAGE_MAPPING ? 0 : bounded(part->amount.bytes);
         heap = bounded(heap + own);

@@ -56,6 +56,14 @@ test_so_does_one_whose_file_its_parent_has_open() {
     expect_status 2 run --budget Heap=256K sh -c './static "hold Audio 1048576" 3<./static; exit 0'
 }
 
+# Some of these runs catch the program before it has grown.
+test_a_glimpse_of_a_brief_program_does_not_bound_it() {
+    plain_actor static -static
+    for _ in {1..40}; do
+        expect_status 2 run --budget Heap=1M sh -c './static "hold Audio 2097152"; exit 0'
+    done
+}
+
 test_a_program_that_is_started_through_its_loader_is_tracked() {
     plain_actor dynamic
     local loader

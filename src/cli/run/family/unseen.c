@@ -54,6 +54,7 @@ static void count_suspect(struct unseen_search *search, const struct suspect *su
     if (!suspect->proven && !suspect->lasting && suspect->peak_rss < NOTABLE_RSS)
         return;
     search->watched += suspect->lasting && suspect->last_image == 0;
+    search->has_glimpsed |= !suspect->lasting;
     if (unseen->count++ == 0 || suspect->peak_rss > unseen->peak_rss) {
         unseen->peak_rss = suspect->peak_rss;
         unseen->cause = describe(suspect);
@@ -204,10 +205,13 @@ static void count_brief_programs(const struct unseen_search *search)
 {
     struct unseen *unseen = &search->family->unseen;
     const int64_t highest = search->family->highest_rss;
-    if (search->started <= search->watched || (unseen->count > 0 && highest <= with_margin(unseen->peak_rss)))
+    if (search->started <= search->watched && !search->has_glimpsed)
+        return;
+    const bool has_cause = unseen->count > 0 && highest <= with_margin(unseen->peak_rss);
+    unseen->peak_rss = larger(unseen->peak_rss, highest);
+    if (has_cause)
         return;
     unseen->count += unseen->count == 0;
-    unseen->peak_rss = highest;
     unseen->cause = text_format(
         "a brief program ran without the tracker and may have reached %s MiB, as the largest descendant did: it "
         "was static or setuid, or lost LD_PRELOAD; link it dynamically, or pass the environment on",

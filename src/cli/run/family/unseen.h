@@ -30,6 +30,7 @@ struct unseen_search {
     size_t count, capacity;
     int64_t explained_rss;    /* the most that a process which is accounted for can have reached */
     int64_t started, watched; /* untracked programs: the most that one image has counted, and those that lasted */
+    bool has_glimpsed;        /* an untracked process that did not last */
 };
 
 /* `errors` may be NULL. */

@@ -1,9 +1,11 @@
 /* Usage: web SHAPE COUNT
  * Builds a heap of so many blocks, with 112 bytes to a chunk, prints its PID, and waits for its input to end. Built
- * with LeakSanitizer, it instead prints the nanoseconds of one check. The shapes: list      each block points to the
- * one before tree      a binary tree with pointers to the parents, whose blocks lie in no order table     a list in no
- * order, whose blocks an array points to as well dense     a list in which each block also points to ten others,
- * anywhere */
+ * with LeakSanitizer, it instead prints the nanoseconds of one check. The shapes:
+ *
+ *   list      each block points to the one before
+ *   tree      a binary tree with pointers to the parents, whose blocks lie in no order
+ *   table     a list in no order, whose blocks an array points to as well
+ *   dense     a list in which each block also points to ten others, anywhere */
 #include "measure.h"
 
 #include <string.h>

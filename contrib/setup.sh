@@ -19,7 +19,7 @@ export UNPACKED_DIR=$build_dir/unpacked # also for the tests of 'make distcheck'
         clang g++ heaptrack libc6-dbg libjemalloc2 libxml2 postgresql-client redis-tools)
     # Not redis-server, which would start a service. redis-tools holds the same binary, and 'make check' links to it.
     # Nor chromium itself, which would bring D-Bus. A user who may make no namespace, as in a chroot, needs its sandbox.
-    test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang dwz g++ libc-devtools
+    test_packages=("${demo_packages[@]}" "${job_packages[@]}" check clang dwz g++ libc-devtools libclang-rt-14-dev
         libdevel-nytprof-perl libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4 libxml2-utils
         libnss-wrapper libwrap0 openssh-client iproute2 libbrotli1 heaptrack zstd
         chromium-headless-shell chromium-sandbox cmake mandoc musl-tools ncurses-term procps redis-tools tmux xz-utils)

@@ -3,7 +3,6 @@
 
 #include "api/complaint.h"
 #include "api/csv_thread.h"
-#include "tracker/heap/allocator.h"
 #include "tracker/os/lock.h"
 #include "tracker/tracker.h"
 
@@ -124,8 +123,7 @@ static void stay_loaded(void)
 __attribute__((constructor(101))) static void load(void)
 {
     stay_loaded();
-    if (!allocator_is_hooked_elsewhere())
-        start(false, NULL);
+    start(false, NULL);
     const uintptr_t nested = tracker_become_busy(); /* bionic allocates for these */
     pthread_atfork(tracker_before_fork, NULL, after_fork);
     (void)__cxa_atexit(unload_with_argument, NULL, NULL);

@@ -31,6 +31,7 @@ void *hooks_find_function(const struct module *module, const char *name)
 struct search {
     const char *name;
     size_t to_skip;
+    bool skips_libllm;
     struct module found;
 };
 
@@ -43,7 +44,14 @@ static int try_module(struct dl_phdr_info *info, size_t size, void *context)
         search->to_skip--;
     else if (function)
         search->found = module_around(function);
-    return search->found.end != 0;
+    return search->found.end != 0 && !(search->skips_libllm && module_is_libllm(&search->found));
+}
+
+struct module hooks_find_allocator(void)
+{
+    struct search search = {.name = "malloc", .to_skip = 1, .skips_libllm = true};
+    dl_iterate_phdr(try_module, &search);
+    return search.found;
 }
 
 /* Not dlsym, which gives a stub in an executable that is not position-independent; that stub would lead to the hook. */

@@ -193,6 +193,8 @@ static bool is_wanted(const char *text, bool by_caller)
     }
     life.options_read = true;
     options_read_text(&setup->options, text);
+    if (!by_caller && allocator_is_hooked_elsewhere())
+        return false;
     if (setup->options.given & OPTION_ON)
         return setup->options.on;
     return by_caller || &llm_auto_enable || setup->environment.preloaded || setup->environment.run;

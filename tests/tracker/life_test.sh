@@ -45,6 +45,16 @@ test_preloading_switches_it_on() {
     expect_figure '[.program, .state, .default.Untagged.bytes > 0, .warnings]' '["bash","live",true,[]]'
 }
 
+test_a_program_that_links_another_file_of_the_library_is_tracked_once() {
+    cp "$LIBRARY" libllm.so.0
+    start_probe env LD_PRELOAD="$PWD/libllm.so.0" "$PROBES/api" nothing
+    look
+    expect_equal "$(segments)" 1 segments
+    expect_tag Some "$MIB" 1
+    expect_figure .warnings '[]'
+    expect_no_match "$(figure .allocator)" libllm
+}
+
 test_llm_init_starts_late_and_says_so() {
     start_probe "$PROBES/api" init_from_code
     look

@@ -17,7 +17,7 @@
 static struct {
     struct module module, libc, own;
     const char *name;
-    bool is_libc, libc_is_glibc, bypassed, is_extended;
+    bool is_libc, libc_is_glibc, bypassed, is_extended, is_hooked_elsewhere;
 } allocator;
 
 struct allocator_traits allocator_traits;
@@ -100,10 +100,14 @@ void allocator_identify(void)
     allocator.bypassed = is_bypassed(&allocator.own);
     if (allocator.bypassed)
         linked_allocator_identify();
+    const struct module first = module_around(dlsym(RTLD_DEFAULT, "llm_init"));
+    allocator.is_hooked_elsewhere = module_is_libllm(&first) && first.start != allocator.own.start;
     const char *libc_name = identify_libc();
     if (has_hooks() && allocator.libc_is_glibc)
         identify_loader();
-    const struct module next = module_around(behind_hooks("malloc"));
+    struct module next = module_around(behind_hooks("malloc"));
+    if (has_hooks() && module_is_libllm(&next))
+        next = hooks_find_allocator();
     describe(&next, libc_name);
 }
 
@@ -155,7 +159,7 @@ void allocator_after_fork(void)
 
 bool allocator_is_hooked_elsewhere(void)
 {
-    return !has_hooks() && strncmp(module_around(dlsym(RTLD_DEFAULT, "llm_init")).file, "libllm.so", 9) == 0;
+    return allocator.is_hooked_elsewhere;
 }
 
 bool allocator_is_hooked(void)

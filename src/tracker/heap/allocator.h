@@ -39,8 +39,12 @@ static inline bool allocator_loader_is_caller(uintptr_t return_address)
  * anything, so dlopen needs no hook. */
 void allocator_note_caller(uintptr_t return_address);
 
-/* Whether this is libllm-nohooks, and libllm comes before it and so takes the program's calls. It asks the loader. */
+/* Whether another libllm comes first, and so takes the program's calls. This one is then libllm-nohooks, or a second
+ * file of libllm, which musl loads beside a preloaded one. */
 bool allocator_is_hooked_elsewhere(void);
+
+/* Defined by the hooks: the first library with a malloc, other than a libllm. */
+__attribute__((weak, visibility("hidden"))) struct module hooks_find_allocator(void);
 
 /* Whether the program's calls of malloc reach the hooks. */
 bool allocator_is_hooked(void);

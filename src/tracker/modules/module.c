@@ -127,6 +127,11 @@ bool module_is_libc(const struct module *module)
     return strncmp(file, "libc.", 5) == 0 || strncmp(file, "libc-", 5) == 0 || strstr(file, "ld-musl");
 }
 
+bool module_is_libllm(const struct module *module)
+{
+    return strncmp(module->file, "libllm.so", strlen("libllm.so")) == 0;
+}
+
 bool module_is_loader(const struct module *module)
 {
     return strncmp(module->file, "ld-linux", strlen("ld-linux")) == 0 || strcmp(module->file, "linker64") == 0;

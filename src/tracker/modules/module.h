@@ -21,6 +21,7 @@ static inline bool module_contains(const struct module *module, uintptr_t addres
 }
 
 bool module_is_libc(const struct module *module);
+bool module_is_libllm(const struct module *module);
 
 /* glibc's or bionic's; musl's is its libc. */
 bool module_is_loader(const struct module *module);

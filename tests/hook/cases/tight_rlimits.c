@@ -17,6 +17,8 @@
 #define SMALLEST 64
 #endif
 
+#define SECOND_LIBRARY (12 * MIB) /* musl loads a linked libllm beside a preloaded copy */
+
 static void limit(int what, rlim_t value)
 {
     struct rlimit r = {value, value};
@@ -32,7 +34,7 @@ static size_t exhaust(void)
             *p = head;
             head = p;
             total += n;
-            CHECK(total < ADDRESS_SPACE - RESERVED);
+            CHECK(total < ADDRESS_SPACE + SECOND_LIBRARY - RESERVED);
         }
         CHECK(errno == ENOMEM);
     }
@@ -66,7 +68,7 @@ int main(int argc, char **argv)
         }
         CHECK(reap(pid) == 0);
     }
-    limit(RLIMIT_AS, ADDRESS_SPACE); /* lowered while running, too */
+    limit(RLIMIT_AS, ADDRESS_SPACE + SECOND_LIBRARY); /* lowered while running, too */
     CHECK(exhaust() > (size_t)32 << 20);
     return pass();
 }

@@ -49,11 +49,12 @@ def loaded_parts(path):
 
 
 mappings = read_mappings()
-files = [m for m in mappings if m.name.startswith("/") and not re.search(r"libllm\.so|\.llmseg", m.name)]
+files = [m for m in mappings if m.name.startswith(("/", "anon_inode:")) and not re.search(r"libllm\.so|\.llmseg", m.name)]
 images = bss = 0
 for first in (m for m in files if m.offset == 0):
     if parts := loaded_parts(first.name):
         end = first.start + parts[-1][0] + parts[-1][2] - parts[0][0]
         images += sum(m.rss for m in files if m.name == first.name and first.start <= m.start < end)
         bss += sum(in_memory - in_file for _, in_file, in_memory in parts)
-print(in_stacks(mappings), images, bss, sum(m.rss for m in files) - images)
+vdso = sum(m.rss for m in mappings if m.name.startswith(("[vdso", "[vvar")))
+print(in_stacks(mappings), images + vdso, bss, sum(m.rss for m in files) - images)

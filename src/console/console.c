@@ -207,6 +207,21 @@ static void choose_first_views(struct console *console)
     }
 }
 
+/* A process may gain the tracker while it is watched, by exec or by attach. */
+static void leave_untracked_views(struct console *console)
+{
+    struct view_stack *views = &console->views;
+    const struct open_view *mappings = view_stack_open_view(views, &command_find("stat llmmappings")->view, "");
+    if (!mappings || !snapshot_is_tracked(&console->session.latest))
+        return;
+    view_stack_close_open_view(views, mappings);
+    if (views->shown_count == 1 && view_stack_shows(views, GROUP_PLATFORM)) {
+        view_stack_show(views, GROUP_SUMMARY, true);
+        view_stack_show(views, GROUP_PLATFORM, false);
+        view_stack_rewind(views);
+    }
+}
+
 bool console_attach(struct console *console, struct source *source, struct error *error)
 {
     source_use_read_options(source, console->read_options);
@@ -315,7 +330,10 @@ static void refresh(struct console *console)
     const int64_t read_before = console->session.read_at;
     session_poll(&console->tree);
     session_refresh(&console->tree, console->now);
+    const bool was_tracked = snapshot_is_tracked(&console->session.latest);
     session_refresh(&console->session, console->now);
+    if (!was_tracked && console->session.read_at != read_before)
+        leave_untracked_views(console);
     console->views.is_refresh = true;
     if (console->session.read_at != read_before)
         console_rebuild(console);

@@ -65,4 +65,15 @@ test_an_untracked_process_is_told_the_whole_remedy() {
     see "^process $$ is not tracked; start it with"
 }
 
+test_a_process_that_gains_the_tracker_gets_the_usual_first_screen() {
+    open_shell
+    mkfifo go
+    enter "(read -r <go; exec llmtop run --exec -- sleep 100) & llmtop \$!; kill \$!"
+    see '\[3:Platform\].*\[llmmappings\]'
+    echo >go
+    see '^\[1:LLM\] +2:LLMFULL +3:Platform +4:Overhead *($|r)'
+    see '^LLM  the heap'
+    press Q
+}
+
 run_tests

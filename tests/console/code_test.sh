@@ -71,7 +71,7 @@ test_a_process_that_gains_the_tracker_gets_the_usual_first_screen() {
     enter "(read -r <go; exec llmtop run --exec -- sleep 100) & llmtop \$!; kill \$!"
     see '\[3:Platform\].*\[llmmappings\]'
     echo >go
-    see '^\[1:LLM\] +2:LLMFULL +3:Platform +4:Overhead *($|r)'
+    see '^\[1:LLM\] +2:LLMFULL +3:Platform +4:Overhead +Modules'
     see '^LLM  the heap'
     press Q
 }

@@ -205,8 +205,9 @@ static const struct share *add_module(const struct search *search, const struct 
         run = share;
     }
     const struct module_gauge *module = &search->modules[first->module];
+    /* The module's peak was read later than its sites, and may be that of a function which is not listed yet. */
     if (module->shares == (size_t)(share - first))
-        bounds->low = larger(bounds->low, module->peak);
+        bounds->low = larger(bounds->low, smaller(module->peak, high));
     if (counted && module->peak != UNAVAILABLE)
         high = smaller(high, bounded(module->peak));
     bounds->high = bounded(bounds->high + high);

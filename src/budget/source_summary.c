@@ -95,7 +95,8 @@ bool source_summary_finish(struct capture_summary *summary, const struct source 
     if (done && !range_is_ring_sample(&snapshot))
         lower_bounds(summary, &snapshot);
     const enum read_result peak = done ? source_peak(whole, &snapshot, error) : READ_FAILED;
-    if (peak == READ_OK && snapshot.time >= summary->begin && snapshot.time <= summary->end)
+    /* A peak may precede the first sample. */
+    if (peak == READ_OK && (!summary->begins_late || snapshot.time >= summary->begin) && snapshot.time <= summary->end)
         raise_peaks(summary, &snapshot);
     snapshot_free(&snapshot);
     source_close(whole);

@@ -22,7 +22,9 @@ void attach_set_library_finder(library_finder *finder)
     find_library = finder;
 }
 
-static bool is_tracked(int32_t pid, int64_t *attached)
+enum tracking { UNTRACKED, TRACKED_FROM_START, TRACKED_BY_ATTACH };
+
+static enum tracking tracking_of(int32_t pid)
 {
     struct found_segment found;
     struct untracked_process untracked;
@@ -30,10 +32,10 @@ static bool is_tracked(int32_t pid, int64_t *attached)
     struct error ignored;
     if (!finder_may_map_segment(procfs_folder_of(tasks_find_live(pid)).path) ||
         finder_find(pid, &found, &untracked, &ignored) != FOUND_SEGMENT)
-        return false;
-    *attached = segment_file_header(found.fd, &header, &ignored) ? header.attached : 0;
+        return UNTRACKED;
+    const bool is_attached = segment_file_header(found.fd, &header, &ignored) && header.attached != 0;
     close(found.fd);
-    return true;
+    return is_attached ? TRACKED_BY_ATTACH : TRACKED_FROM_START;
 }
 
 /* So that this user's `llmtop list` shows the process, whatever its own environment says. */
@@ -78,7 +80,7 @@ static bool explain(int32_t pid, const struct wire_attach *call, struct error *e
 
 bool attach_process(int32_t pid, struct error *error)
 {
-    if (is_tracked(pid, &(int64_t){0}))
+    if (tracking_of(pid) != UNTRACKED)
         return true;
     struct image *image = image_open(pid, error);
     if (!image)
@@ -97,8 +99,7 @@ bool attach_process(int32_t pid, struct error *error)
 
 bool attach_was_started_tracked(int32_t pid)
 {
-    int64_t attached = 0;
-    return is_tracked(pid, &attached) && attached == 0;
+    return tracking_of(pid) == TRACKED_FROM_START;
 }
 
 bool detach_process(int32_t pid, struct error *error)
@@ -116,6 +117,7 @@ bool detach_process(int32_t pid, struct error *error)
     return is_called && explain(pid, &call, error);
 }
 
+/* The error is that of the first failure. A process that has ended meanwhile is none. */
 static bool for_descendants(int32_t pid, bool (*act)(int32_t pid, struct error *error), struct error *error)
 {
     struct descendants descendants;
@@ -124,12 +126,14 @@ static bool for_descendants(int32_t pid, bool (*act)(int32_t pid, struct error *
     bool done = true;
     for (size_t i = 0; i < descendants.all.count; i++) {
         const struct process *process = &descendants.all.items[i];
-        struct error failure = {0};
-        if (process->kinship != KINSHIP_DESCENDANT || process->pid == pid || process->pid == getpid() ||
-            act(process->pid, &failure) || tasks_find_live(process->pid) == 0 || !done)
+        if (process->kinship != KINSHIP_DESCENDANT || process->pid == pid || process->pid == getpid())
             continue;
-        *error = failure;
-        done = false;
+        struct error failure = {0};
+        const bool has_failed = !act(process->pid, &failure) && tasks_find_live(process->pid) != 0;
+        if (has_failed && done) {
+            *error = failure;
+            done = false;
+        }
     }
     descendants_free(&descendants);
     return done;
@@ -143,8 +147,7 @@ bool attach_tree(int32_t pid, struct error *error)
 
 static bool detach_if_attached(int32_t pid, struct error *error)
 {
-    int64_t attached = 0;
-    return !is_tracked(pid, &attached) || attached == 0 || detach_process(pid, error);
+    return tracking_of(pid) != TRACKED_BY_ATTACH || detach_process(pid, error);
 }
 
 bool detach_tree(int32_t pid, struct error *error)

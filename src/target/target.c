@@ -91,13 +91,19 @@ static bool is_all_digits(const char *text)
     return text[strspn(text, "0123456789")] == '\0';
 }
 
+int32_t target_pid(const char *word)
+{
+    const long long number = is_all_digits(word) ? strtoll(word, NULL, 10) : 0;
+    return number <= INT32_MAX ? (int32_t)number : 0;
+}
+
 static struct source *open_whole(const char *target, const struct source_options *options, struct error *error)
 {
     if (!*target || !is_all_digits(target))
         return open_files(target, options, error);
-    const long long pid = strtoll(target, NULL, 10);
-    if (pid > 0 && pid <= INT32_MAX)
-        return (options->tree ? tree_source_open : source_open_pid)((int32_t)pid, error);
+    const int32_t pid = target_pid(target);
+    if (pid != 0)
+        return (options->tree ? tree_source_open : source_open_pid)(pid, error);
     error_set(error, "%s is not a PID; for a file of that name, write ./%s", target, target);
     return NULL;
 }

@@ -11,6 +11,9 @@
 struct source *target_open(const char *target, struct error *error);
 struct source *target_open_with(const char *target, const struct source_options *options, struct error *error);
 
+/* 0 if the word is no PID. */
+int32_t target_pid(const char *word);
+
 /* The length of the word without its @WHEN. */
 size_t target_length(const char *word);
 

@@ -1,18 +1,16 @@
 #include "source/attach.h"
 
 #include "cli/subcommand.h"
+#include "target/target.h"
 #include "term/term.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static bool read_pid(const struct arguments *arguments, int32_t *pid, struct error *error)
 {
     const char *text = arguments->operands[0];
-    const long long number = text[strspn(text, "0123456789")] == '\0' ? strtoll(text, NULL, 10) : 0;
-    *pid = (int32_t)number;
-    return (number > 0 && number <= INT32_MAX) || error_set(error, "'%.100s' is not a PID; 'ps' lists them", text);
+    *pid = target_pid(text);
+    return *pid != 0 || error_set(error, "'%.100s' is not a PID; 'ps' lists them", text);
 }
 
 static bool record_stacks(const struct arguments *arguments, struct error *error)

@@ -1,5 +1,7 @@
 #include "cli/run/oom_kills.h"
 
+#include "base/bounds.h"
+
 #include <sys/wait.h>
 
 void oom_kills_begin(struct oom_kills *kills)
@@ -27,19 +29,33 @@ static bool got_sigkill(const struct program *program)
     return !program->running && WIFSIGNALED(program->wait_status) && WTERMSIG(program->wait_status) == SIGKILL;
 }
 
-/* Where only the number of kills is known, they go to the largest, as the kernel's choice does. Returns how many. */
-static int64_t judge_members(struct family *family, const struct program *program)
+/* Kills whose victims have been found. They came after the machine's count was `after`. */
+struct explained {
+    int64_t count, after;
+};
+
+/* Where only the number of kills is known, they go to the largest, as the kernel's choice does. */
+static struct explained judge_members(struct family *family, const struct program *program)
 {
-    int64_t explained = 0;
+    struct explained explained = {.after = INT64_MAX};
     for (struct member *member; (member = largest_unjudged(family));) {
         struct catalog_entry *image = &member->image;
         const struct oom_suspect suspect = {image->pid_is_ours ? image->pid : 0, image->program, member->began};
         const bool is_cleared = member->first && !program->running && !got_sigkill(program);
-        catalog_note_oom(image, !is_cleared && oom_watch_blames(&member->oom_watch, &suspect, explained));
-        explained += image->oom_killed;
+        catalog_note_oom(image, !is_cleared && oom_watch_blames(&member->oom_watch, &suspect, explained.count));
+        if (image->oom_killed)
+            explained =
+                (struct explained){explained.count + 1, smaller(explained.after, member->oom_watch.machine_kills)};
         member->death_is_judged = true;
     }
     return explained;
+}
+
+/* A process that is found dead at a later step may not have been seen unharmed since those kills. */
+static void discount(struct oom_watch *watch, struct explained explained)
+{
+    if (watch->machine_kills <= explained.after)
+        watch->machine_kills += explained.count;
 }
 
 static void judge_program(struct oom_kills *kills, const struct member *first, struct program *program,
@@ -60,10 +76,13 @@ void oom_kills_step(struct oom_kills *kills, struct family *family, struct progr
         if (member_is_live(member) && member->image.pid_is_ours)
             oom_watch_look(&member->oom_watch, procfs_folder_of(member->image.pid).path);
     }
-    const int64_t explained = judge_members(family, program);
+    const struct explained explained = judge_members(family, program);
     if (program->running)
         oom_watch_look(&kills->program, procfs_folder_of(program->pid).path);
     else if (!kills->program_is_judged)
-        judge_program(kills, family_first(family), program, name, explained);
+        judge_program(kills, family_first(family), program, name, explained.count);
+    for (struct member *member = family->members; member < family->members + family->count; member++)
+        discount(&member->oom_watch, explained);
+    discount(&kills->program, explained);
     kills->newcomers = kills->next_newcomers;
 }
